@@ -1,0 +1,85 @@
+"""Minesweeper as a problem of decision under uncertainty.
+
+    Field ──Game──▶ Position ──posterior()──▶ Posterior ──advise()──▶ Advice ──Agent──▶ Move
+
+Names load on first use, so that importing mcmine costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from mcmine.agents.match import play_game
+    from mcmine.agents.protocol import Agent
+    from mcmine.agents.registry import make_agent
+    from mcmine.decision.advice import Advice
+    from mcmine.decision.advisor import advise
+    from mcmine.game.field import Field, RandomField
+    from mcmine.game.moves import Move
+    from mcmine.game.position import Position
+    from mcmine.game.referee import Game
+    from mcmine.game.rules import Rules
+    from mcmine.game.view import View
+    from mcmine.inference.base import Posterior
+    from mcmine.inference.methods import posterior
+    from mcmine.inference.priors import Count, CountBetween, Density, UnknownCount
+    from mcmine.support.errors import InconsistentPosition, McmineError
+
+_HOMES = {
+    "Advice": "decision.advice",
+    "Agent": "agents.protocol",
+    "Count": "inference.priors",
+    "CountBetween": "inference.priors",
+    "Density": "inference.priors",
+    "Field": "game.field",
+    "Game": "game.referee",
+    "InconsistentPosition": "support.errors",
+    "McmineError": "support.errors",
+    "Move": "game.moves",
+    "Position": "game.position",
+    "Posterior": "inference.base",
+    "RandomField": "game.field",
+    "Rules": "game.rules",
+    "UnknownCount": "inference.priors",
+    "View": "game.view",
+    "advise": "decision.advisor",
+    "make_agent": "agents.registry",
+    "play_game": "agents.match",
+    "posterior": "inference.methods",
+}
+
+__all__ = [
+    "Advice",
+    "Agent",
+    "Count",
+    "CountBetween",
+    "Density",
+    "Field",
+    "Game",
+    "InconsistentPosition",
+    "McmineError",
+    "Move",
+    "Position",
+    "Posterior",
+    "RandomField",
+    "Rules",
+    "UnknownCount",
+    "View",
+    "advise",
+    "make_agent",
+    "play_game",
+    "posterior",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mcmine' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"mcmine.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

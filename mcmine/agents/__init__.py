@@ -1,0 +1,1 @@
+"""Players by name, behind one small protocol."""

@@ -1,0 +1,43 @@
+"""Seating agents at a game, with no network between them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mcmine.agents.protocol import Agent
+from mcmine.game.moves import Move
+from mcmine.game.referee import Game
+from mcmine.game.view import View
+from mcmine.support.errors import McmineError
+
+
+class Turn(NamedTuple):
+    """One call of an agent: what it saw, and what it answered."""
+
+    seat: int
+    view: View
+    moves: Sequence[Move]
+
+
+def as_moves(answer: Move | Sequence[Move]) -> Sequence[Move]:
+    """An agent's answer as a list. Anything but moves is left for the referee to refuse."""
+    return answer if isinstance(answer, Sequence) and not isinstance(answer, Move) else [answer]
+
+
+def turns(game: Game, *agents: Agent, seed: int = 0) -> Iterator[Turn]:
+    """Play the game to its end, yielding each turn once it has been played."""
+    if len(agents) != game.rules.players:
+        raise McmineError(f"the game seats {game.rules.players}, not {len(agents)} agents")
+    for seat, agent in enumerate(agents):
+        agent.start(game.view(seat), seed + seat)
+    while not game.over:
+        seat, view = game.turn, game.view()
+        moves = as_moves(agents[seat].act(view))
+        game.play_all(moves)
+        yield Turn(seat, view, moves)
+
+
+def play_game(game: Game, *agents: Agent, seed: int = 0) -> Game:
+    """Play the game to its end, with one agent for each seat, and return it."""
+    for _ in turns(game, *agents, seed=seed):
+        pass
+    return game

@@ -1,0 +1,45 @@
+"""Agents by name."""
+
+import inspect
+from typing import Any
+
+from mcmine.agents.protocol import Agent
+from mcmine.support.errors import McmineError, unknown_choice
+from mcmine.support.plugins import is_plugin, load_plugin
+
+AGENTS = {
+    "mcmine": "mcmine.agents.reasoner:Mcmine",
+    "random": "mcmine.agents.baselines:Random",
+    "safest": "mcmine.agents.baselines:Safest",
+    "myopic": "mcmine.agents.baselines:Myopic",
+    "threshold": "mcmine.agents.baselines:Threshold",
+}
+
+
+def make_agent(name: str = "mcmine", **options: Any) -> Agent:
+    """Build a built-in agent, or a user's own named as `module:Class`."""
+    valid = agent_options(name)
+    for option in options:
+        if valid is not None and option not in valid:
+            raise unknown_choice(f"option of {name}", option, valid)
+    try:
+        return _agent_class(name)(**options)
+    except TypeError as error:
+        raise McmineError(f"cannot build the agent {name}: {error}") from error
+
+
+def agent_options(name: str) -> list[str] | None:
+    """The names of an agent's options, or None if it takes any."""
+    parameters = inspect.signature(_agent_class(name)).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return None
+    return [parameter.name for parameter in parameters]
+
+
+def _agent_class(name: str) -> type[Agent]:
+    if not is_plugin(name) and name not in AGENTS:
+        raise unknown_choice("agent", name, [*AGENTS, "module:Class"])
+    found = load_plugin(AGENTS.get(name, name))
+    if not (isinstance(found, type) and issubclass(found, Agent)):
+        raise McmineError(f"{name} is not a subclass of mcmine.Agent")
+    return found

@@ -1,0 +1,41 @@
+"""The `mcmine` command."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from mcmine import __version__
+from mcmine.support.errors import McmineError
+
+# Plain help keeps Rich from loading, which would take most of the time that --help needs.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mcmine {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Minesweeper as a problem of decision under uncertainty."""
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """Run a command. What a user can put right is one line on standard error, with status 1."""
+    try:
+        app(args, prog_name="mcmine")
+    except (McmineError, OSError) as error:
+        sys.exit(f"mcmine: {error}")

@@ -1,0 +1,1 @@
+"""What opening, peeking and stopping are worth."""

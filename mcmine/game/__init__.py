@@ -1,0 +1,1 @@
+"""Fields, positions, moves, rules and the referee, for every variant; board files."""

@@ -1,0 +1,115 @@
+"""Where the mines are: a fixed field, or a random one that is dealt around the first move."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcmine.game.grid import check_shape, neighbour_table
+from mcmine.game.mechanics import fill_contents
+from mcmine.game.rules import Start
+from mcmine.support.arrays import Bools, Ints
+from mcmine.support.errors import IllegalMove, McmineError
+
+
+class Field:
+    """A fixed layout of mines.
+
+    Attributes:
+        mines: [R, C] bool, read-only.
+    """
+
+    def __init__(self, mines: ArrayLike) -> None:
+        self.mines: Bools = np.array(mines, bool, order="C")
+        if self.mines.ndim != 2:
+            raise McmineError(f"a field needs rows and columns, not the shape {self.mines.shape}")
+        check_shape(*self.mines.shape)
+        self.mines.flags.writeable = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.mines.shape
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.mines))
+
+    def contents(self) -> Ints:
+        """[R, C] what each square would show: its number, or `MINE`."""
+        contents = np.empty(self.mines.size, np.int8)
+        fill_contents(self.mines.ravel(), neighbour_table(*self.shape), contents)
+        return contents.reshape(self.shape)
+
+    def check_start(self, start: Start) -> None:
+        if start in ("safe", "zero"):
+            raise McmineError(
+                f"a fixed field is never altered: use start=free or risky, not {start}"
+            )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Field) and np.array_equal(self.mines, other.mines)
+
+    def __hash__(self) -> int:
+        return hash((self.shape, self.mines.tobytes()))
+
+    def __repr__(self) -> str:
+        return f"<Field {self.shape[0]}x{self.shape[1]} with {self.count} mines>"
+
+
+@dataclass(frozen=True, slots=True)
+class RandomField:
+    """The first `count` squares of a seeded shuffle, skipping those that the start protects.
+
+    Agents that start alike therefore meet the same field, and all others a very similar one.
+    """
+
+    rows: int
+    cols: int
+    count: int
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_shape(self.rows, self.cols)
+        squares = self.rows * self.cols
+        if not (isinstance(self.count, Integral) and 0 <= self.count < squares):
+            raise McmineError(
+                f"a {self.rows}x{self.cols} board holds 0 to {squares - 1} mines, not {self.count}"
+            )
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise McmineError(f"a seed is a whole number, 0 or more, not {self.seed!r}")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    def check_start(self, start: Start) -> None:
+        room = self.rows * self.cols - min(self.rows, 3) * min(self.cols, 3)
+        if start == "zero" and self.count > room:
+            raise McmineError(f"start=zero leaves room for {room} mines, not {self.count}")
+
+    def deal(self, protected: Ints | None = None) -> Field:
+        """The field with no mine on the `protected` flat squares."""
+        return self._field_of(self._shuffle(protected)[: self.count])
+
+    def deal_around_clue(self, protected: Ints, clue: int, number: int) -> Field:
+        """As `deal`, but with the flat square `clue` showing `number`."""
+        order = self._shuffle(np.append(protected, clue))
+        is_near = np.isin(order, neighbour_table(self.rows, self.cols)[clue])
+        mines = np.append(order[is_near][:number], order[~is_near][: self.count - number])
+        if len(mines) < self.count:
+            raise IllegalMove("after that peek, no field lets the game start on this square")
+        return self._field_of(mines)
+
+    def _shuffle(self, skipped: Ints | None) -> Ints:
+        order = np.random.default_rng(self.seed).permutation(self.rows * self.cols)
+        if skipped is None:
+            return order
+        allowed = np.ones(len(order), bool)
+        allowed[skipped] = False
+        return order[allowed[order]]
+
+    def _field_of(self, squares: Ints) -> Field:
+        mines = np.zeros(self.shape, bool)
+        mines.flat[squares] = True
+        return Field(mines)

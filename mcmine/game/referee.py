@@ -1,0 +1,318 @@
+"""The one referee, for every variant. It does no inference and no I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mcmine.game.field import Field, RandomField
+from mcmine.game.grid import COVERED, MINE, neighbour_table
+from mcmine.game.mechanics import distance, is_won, points, reveal, reveal_all
+from mcmine.game.moves import Move
+from mcmine.game.position import Position
+from mcmine.game.rules import Rules
+from mcmine.game.view import Rival, View
+from mcmine.support.arrays import Ints, Square
+from mcmine.support.errors import IllegalMove
+
+Outcome = Literal["cleared", "dead", "stopped", "forfeit"]
+
+
+class Shown(NamedTuple):
+    """A square and its content: 0-8, or `MINE`."""
+
+    row: int
+    col: int
+    content: int
+
+
+@dataclass(slots=True)
+class Player:
+    """One player's account. `outcome` is None while they play on."""
+
+    opened: int = 0
+    costs: float = 0.0
+    steps: int = 0
+    peek: Shown | None = None
+    standing: Square | None = None
+    outcome: Outcome | None = None
+
+
+class Game:
+    """A game in progress. Agents get its `view()`, never the game itself.
+
+    Attributes:
+        players: One account for each seat.
+        turn: The seat to move.
+        over: Whether every player has an outcome.
+    """
+
+    def __init__(self, field: Field | RandomField, rules: Rules, *, count_known: bool = True):
+        field.check_start(rules.start)
+        self.rules = rules
+        self.rows, self.cols = field.shape
+        self.mines = field.count
+        self.count_known = count_known
+        self.players = [Player() for _ in range(rules.players)]
+        self.turn = 0
+        self.over = False
+        self._source = field
+        self._field: Field | None = None
+        self._neighbours = neighbour_table(self.rows, self.cols)
+        self._cells = np.full(self.rows * self.cols, COVERED, np.int8)
+        self._opened_squares = np.empty(self.rows * self.cols, np.int64)
+        self._opened = 0
+        self._unflagged = self.mines
+        if rules.start not in ("safe", "zero"):
+            self._lay(self.field)
+        if self.safe_squares == 0 and rules.goal != "flag":
+            self._end_if_won()
+
+    @property
+    def field(self) -> Field:
+        """The hidden field. Under a safe or zero start it is final once a square is open."""
+        if self._field is not None:
+            return self._field
+        return self._source if isinstance(self._source, Field) else self._source.deal()
+
+    @property
+    def safe_squares(self) -> int:
+        return self.rows * self.cols - self.mines
+
+    @property
+    def perfect_score(self) -> float:
+        return points(float(self.safe_squares), 0.0, self.rules.goal == "doubled")
+
+    def score(self, seat: int = 0) -> float:
+        player = self.players[seat]
+        doubled = self.rules.goal == "doubled" and player.outcome == "cleared"
+        return points(float(player.opened), player.costs, doubled)
+
+    def view(self, seat: int | None = None) -> View:
+        """What a seat may know; by default the seat to move."""
+        seat = self.turn if seat is None else seat
+        player = self.players[seat]
+        position = Position.adopt(self._cells.reshape(self.rows, self.cols).copy())
+        if player.peek and position.cells[player.peek[:2]] == COVERED:
+            position = position.with_peek(player.peek[:2], player.peek.content)
+        return View(
+            position,
+            self.rules,
+            self.mines if self.count_known else None,
+            self.score(seat),
+            self.rules.c_peek is not None and player.peek is None,
+            player.standing,
+            self._rival_of(seat),
+        )
+
+    def play(self, move: Move) -> list[Shown]:
+        """Make a move for the seat whose turn it is, and return the squares that it shows.
+
+        Raises:
+            IllegalMove: The rules forbid it; nothing has changed.
+        """
+        self._check(move)
+        player, square = self.players[self.turn], move.row * self.cols + move.col
+        shown = []
+        if move.kind == "open":
+            shown = self._open(player, square)
+        elif move.kind == "peek":
+            shown = [self._peek(player, square)]
+        elif move.kind == "flag":
+            shown = [self._flag(player, square)]
+        elif move.kind == "move":
+            self._step(player, (move.row, move.col))
+        else:
+            player.outcome = "stopped"
+        was_free_mine = move.kind == "open" and self._opened == 0 and player.outcome is None
+        if not was_free_mine:
+            self._pass_turn()
+        return shown
+
+    def play_all(self, moves: Sequence[Move]) -> None:
+        """Make moves in order while the turn lasts, skipping those that an earlier one opened."""
+        if not moves:
+            raise IllegalMove("no move was given")
+        seat, before = self.turn, self._opened
+        for move in moves[self._open_many(moves) :]:
+            if self.over or self.turn != seat:
+                return
+            if not self._opened_since(move, before):
+                self.play(move)
+
+    def forfeit(self, seat: int) -> None:
+        """End a player's game for a fault outside the rules. They keep their points."""
+        self.players[seat].outcome = self.players[seat].outcome or "forfeit"
+        if seat == self.turn:
+            self._pass_turn()
+
+    def _check(self, move: Move) -> None:
+        if self.over:
+            raise IllegalMove("the game is over")
+        if not isinstance(move, Move):
+            raise IllegalMove(f"{move!r} is not a Move")
+        if move.kind == "stop":
+            return
+        self._check_kind(move.kind)
+        _, row, col = move
+        is_whole = isinstance(row, Integral) and isinstance(col, Integral)
+        if not (is_whole and 0 <= row < self.rows and 0 <= col < self.cols):
+            raise IllegalMove(f"({row}, {col}) is off the {self.rows}x{self.cols} board")
+        cell = self._cells[row * self.cols + col]
+        if move.kind == "move" and cell >= MINE:
+            raise IllegalMove(f"({row}, {col}) is not an open square to stand on")
+        if move.kind != "move" and cell != COVERED:
+            raise IllegalMove(f"({row}, {col}) is already open")
+        standing, reach = self.players[self.turn].standing, self.rules.reach
+        if (
+            standing
+            and reach
+            and distance(self._flat(standing), self._flat((row, col)), self.cols) > reach
+        ):
+            raise IllegalMove(f"({row}, {col}) is out of reach from {standing}")
+
+    def _check_kind(self, kind: str) -> None:
+        if kind not in ("open", "peek", "move", "flag"):
+            raise IllegalMove(f"unknown move {kind!r}; choose from open, peek, stop, move, flag")
+        if kind == "peek" and (self.rules.c_peek is None or self.players[self.turn].peek):
+            raise IllegalMove("there is no peek left")
+        if kind == "move" and self.rules.reach is None:
+            raise IllegalMove("only a player on foot can move")
+        if kind == "flag" and self.rules.goal != "flag":
+            raise IllegalMove("flags are placed only under goal=flag")
+
+    def _open(self, player: Player, square: int) -> list[Shown]:
+        self._protect_start(square)
+        if self._contents[square] == MINE:
+            self._cells[square] = MINE
+            if self._opened or self.rules.start != "free":
+                player.costs += self.rules.c_dead
+                player.outcome = "dead"
+            else:
+                self._unflagged -= 1
+                self._end_if_won()
+            return self._show(np.array([square]))
+        before = self._opened
+        self._credit(player, reveal(square, *self._board()))
+        if self.rules.reach is not None:
+            player.standing = divmod(square, self.cols)
+        return self._show(self._opened_squares[before : self._opened])
+
+    def _open_many(self, moves: Sequence[Move]) -> int:
+        """Play a lone flying player's run of safe openings in one call; return how many."""
+        if self.over or not self._opened or self.rules.players > 1 or self.rules.reach:
+            return 0
+        rows, cols = self.rows, self.cols
+        try:
+            squares = np.array(
+                [
+                    r * cols + c
+                    for kind, r, c in moves
+                    if kind == "open" and 0 <= r < rows and 0 <= c < cols
+                ]
+            )
+        except (TypeError, ValueError):
+            return 0  # `play` names the fault
+        if (
+            len(squares) < len(moves)
+            or squares.dtype != np.int64
+            or self._cells[squares[0]] != COVERED
+        ):
+            return 0
+        played, end = reveal_all(squares, *self._board())
+        self._credit(self.players[0], end)
+        return played
+
+    def _peek(self, player: Player, square: int) -> Shown:
+        if self._field is None:
+            self._protect_start(square)
+        player.costs += self.rules.c_peek or 0.0
+        player.peek = self._show(np.array([square]))[0]
+        return player.peek
+
+    def _flag(self, player: Player, square: int) -> Shown:
+        if self._field is None:
+            raise IllegalMove("open a square before placing a flag")
+        if self._contents[square] == MINE:
+            self._cells[square] = MINE
+            self._unflagged -= 1
+            self._end_if_won()
+        else:
+            player.outcome = "dead"
+        return self._show(np.array([square]))[0]
+
+    def _step(self, player: Player, square: Square) -> None:
+        player.standing = square
+        player.steps += 1
+        player.costs += self.rules.c_step
+
+    def _protect_start(self, square: int) -> None:
+        """Deal the field around the first square of a safe or zero start, true to any peek."""
+        if self._opened or self.rules.start not in ("safe", "zero"):
+            return
+        assert isinstance(self._source, RandomField)
+        protected = np.array([square])
+        if self.rules.start == "zero":
+            protected = np.append(protected, self._neighbours[square])
+        peeks = [player.peek for player in self.players if player.peek]
+        if not peeks:
+            self._lay(self._source.deal(protected))
+        elif self.field.mines.flat[protected].any():
+            if len(peeks) > 1:
+                raise IllegalMove("after two peeks, the game must start on a peeked square")
+            clue = self._flat(peeks[0][:2])
+            self._lay(self._source.deal_around_clue(protected, clue, peeks[0].content))
+
+    def _lay(self, field: Field) -> None:
+        self._field = field
+        self._contents = field.contents().ravel()
+
+    def _board(self) -> tuple[Ints, Ints, Ints, bool, Ints, int]:
+        """The arguments that `reveal` and `reveal_all` share."""
+        flood = bool(self.rules.flood)
+        return (
+            self._contents,
+            self._cells,
+            self._neighbours,
+            flood,
+            self._opened_squares,
+            self._opened,
+        )
+
+    def _credit(self, player: Player, opened_in_all: int) -> None:
+        player.opened += opened_in_all - self._opened
+        self._opened = opened_in_all
+        self._end_if_won()
+
+    def _end_if_won(self) -> None:
+        if is_won(self.rules.goal == "flag", self.safe_squares - self._opened, self._unflagged):
+            self.over = True
+            for player in self.players:
+                player.outcome = player.outcome or "cleared"
+
+    def _pass_turn(self) -> None:
+        active = [seat for seat, player in enumerate(self.players) if player.outcome is None]
+        self.over = not active
+        self.turn = next((seat for seat in active if seat != self.turn), self.turn)
+
+    def _opened_since(self, move: Move, before: int) -> bool:
+        if not isinstance(move, Move) or move.kind != "open" or move.col not in range(self.cols):
+            return False
+        return self._flat((move.row, move.col)) in self._opened_squares[before : self._opened]
+
+    def _rival_of(self, seat: int) -> Rival | None:
+        if self.rules.players == 1:
+            return None
+        other = self.players[1 - seat]
+        return Rival(self.score(1 - seat), other.outcome is None, other.peek is not None)
+
+    def _flat(self, square: Square) -> int:
+        return square[0] * self.cols + square[1]
+
+    def _show(self, squares: Ints) -> list[Shown]:
+        pairs = zip(squares.tolist(), self._contents[squares].tolist(), strict=True)
+        return [
+            Shown(square // self.cols, square % self.cols, content) for square, content in pairs
+        ]

@@ -1,0 +1,1 @@
+"""Exact counting by a sweep along each part of the frontier."""

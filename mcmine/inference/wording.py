@@ -1,0 +1,13 @@
+"""Chances in words."""
+
+
+def percent(chance: float, digits: int = 1) -> str:
+    """A chance as a percentage that reads 0% or 100% only when it is certain."""
+    if chance <= 0 or chance >= 1:
+        return "0%" if chance <= 0 else "100%"
+    step = 10.0**-digits
+    if 100 * chance < step:
+        return f"<{step:.{digits}f}%"
+    if 100 * chance > 100 - step:
+        return f">{100 - step:.{digits}f}%"
+    return f"{100 * chance:.{digits}f}%"

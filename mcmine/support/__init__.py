@@ -1,0 +1,1 @@
+"""What every layer needs: errors, compilation, plug-ins and the drawing hook."""

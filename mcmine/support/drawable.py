@@ -1,0 +1,17 @@
+"""The hook through which positions, posteriors and advice draw themselves."""
+
+from importlib import import_module
+from typing import Any
+
+
+class Drawable:
+    """Gives `.plot()` and a picture in notebooks. The drawing code loads only when it is used."""
+
+    __slots__ = ()
+
+    def plot(self, **options: Any) -> Any:
+        """Draw with Matplotlib and return the axes. `mcmine.viz.draw.plot` has the options."""
+        return import_module("mcmine.viz.draw").plot(self, **options)
+
+    def _repr_html_(self) -> str:
+        return import_module("mcmine.viz.draw").to_html(self)

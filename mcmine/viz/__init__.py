@@ -1,0 +1,1 @@
+"""Figures, the terminal board and the board explorer."""

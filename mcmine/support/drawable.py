@@ -13,5 +13,6 @@ class Drawable:
         """Draw with Matplotlib and return the axes. `mcmine.viz.draw.plot` has the options."""
         return import_module("mcmine.viz.draw").plot(self, **options)
 
-    def _repr_html_(self) -> str:
-        return import_module("mcmine.viz.draw").to_html(self)
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        # A picture and not HTML, because code hosts strip the styles from saved notebooks.
+        return import_module("mcmine.viz.draw").to_png(self)

@@ -1,0 +1,47 @@
+"""The colours of every board, on a terminal, in a figure and in the explorer.
+
+The ramps darken steadily, so they read in grey and to colour-blind eyes. Certain squares take
+colours that lie on no ramp, and a symbol in place of a number. The hues are Paul Tol's and
+ColorBrewer's.
+"""
+
+import numpy as np
+
+Ramp = tuple[str, ...]
+
+OPENED = "#f3f4f6"
+COVERED = "#b4bcc8"
+PEEKED = "#ddd6f3"
+SAFE = "#7cc4f0"
+MINE = "#1f2633"
+MARK = "#0b57d0"
+DARK_INK = "#111827"
+LIGHT_INK = "#ffffff"
+CLUE_INKS = ("#9ca3af", "#1d4ed8", "#0f766e", "#b91c1c", "#4c1d95", "#7c2d12", *[DARK_INK] * 3)
+
+RISK: Ramp = ("#fff7c2", "#fed36e", "#fba238", "#ec7014", "#c44a03", "#8c2d04")
+WORTH: Ramp = ("#f1f9d8", "#c2e699", "#78c679", "#31a354", "#00592f")
+DOUBT: Ramp = ("#fdeff2", "#fbb4c0", "#f768a1", "#c51b8a", "#7a0177")
+SIGNED: Ramp = ("#542788", "#998ec3", "#fbfaf5", "#f1a340", "#a34e06")
+
+
+def colour_at(ramp: Ramp, share: float) -> str:
+    """The colour `share` of the way along a ramp, from 0 to 1."""
+    place = min(max(share, 0.0), 1.0) * (len(ramp) - 1)
+    index = min(int(place), len(ramp) - 2)
+    pairs = zip(_channels(ramp[index]), _channels(ramp[index + 1]), strict=True)
+    return "#" + bytes(round(low + (high - low) * (place - index)) for low, high in pairs).hex()
+
+
+def ink_on(fill: str) -> str:
+    """Whichever of the two inks is easier to read on `fill`."""
+    return DARK_INK if luminance(fill) > 0.2 else LIGHT_INK
+
+
+def luminance(colour: str) -> float:
+    """How light a colour looks, from 0 to 1."""
+    return float(np.dot((np.array(list(_channels(colour))) / 255) ** 2.2, (0.2126, 0.7152, 0.0722)))
+
+
+def _channels(colour: str) -> bytes:
+    return bytes.fromhex(colour[1:])

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mcmine.decision.advice import Advice
     from mcmine.decision.advisor import advise
     from mcmine.game.field import Field, RandomField
+    from mcmine.game.files import read_field, read_position
     from mcmine.game.moves import Move
     from mcmine.game.position import Position
     from mcmine.game.referee import Game
@@ -48,6 +49,8 @@ _HOMES = {
     "make_agent": "agents.registry",
     "play_game": "agents.match",
     "posterior": "inference.methods",
+    "read_field": "game.files",
+    "read_position": "game.files",
 }
 
 __all__ = [
@@ -71,6 +74,8 @@ __all__ = [
     "make_agent",
     "play_game",
     "posterior",
+    "read_field",
+    "read_position",
 ]
 
 

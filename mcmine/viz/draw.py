@@ -87,7 +87,7 @@ def to_png(subject: Subject, *, layer: str = "risk") -> tuple[bytes, dict[str, i
     dpi = _SCREEN_DPI * _OVERSAMPLING
     figure.savefig(full, format="png", dpi=dpi, bbox_inches="tight", facecolor="white")
     image = Image.open(full).convert("RGB")
-    image.quantize(256, Image.Quantize.FASTOCTREE).save(small, "png", optimize=True)
+    image.quantize(256, Image.Quantize.MEDIANCUT).save(small, "png", optimize=True)
     size = {"width": image.width // _OVERSAMPLING, "height": image.height // _OVERSAMPLING}
     return small.getvalue(), size
 

@@ -20,7 +20,6 @@ from matplotlib.transforms import Affine2D
 from mcmine.viz import palette
 from mcmine.viz.scene import Scale, Scene, Tile
 
-_SYMBOLS = {"safe": "✓", "mine": "✹", "flag": "⚑"}
 _SQUARE = Path.unit_rectangle().transformed(Affine2D().translate(-0.5, -0.5).scale(0.94))
 
 
@@ -46,8 +45,7 @@ def add_colour_bar(ax: Axes, scale: Scale) -> None:
         Normalize(scale.low * unit, high * unit),
         LinearSegmentedColormap.from_list(scale.name, scale.ramp),
     )
-    cols = ax.get_xlim()[1] + 0.5
-    width = max(0.025, 0.35 / cols)
+    width = max(0.015, 0.3 / (ax.get_xlim()[1] + 0.5))
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1 + width, 0, width, 1)))
     bar.set_label(scale.title, fontsize=8)
     bar.ax.tick_params(labelsize=8, length=2)
@@ -77,8 +75,7 @@ def _moved(path: Path, row: int, col: int) -> Path:
 def _glyph(tile: Tile, labels: bool) -> Path | None:
     if tile.kind == "value":
         return _outline(tile.label, 0.44, "normal") if labels else None
-    text = _SYMBOLS.get(tile.kind, tile.label)
-    return _outline(text, 0.62, "bold") if text else None
+    return _outline(tile.label, 0.62, "bold") if tile.label else None
 
 
 @functools.lru_cache(maxsize=1024)

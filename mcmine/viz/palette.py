@@ -9,7 +9,7 @@ import numpy as np
 
 Ramp = tuple[str, ...]
 
-OPENED = "#f3f4f6"
+OPENED = "#eceef2"
 COVERED = "#b4bcc8"
 PEEKED = "#ddd6f3"
 SAFE = "#7cc4f0"

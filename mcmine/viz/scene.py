@@ -31,7 +31,7 @@ LAYERS = {
 
 
 class Tile(NamedTuple):
-    """One square. `safe`, `mine` and `flag` have no label: each painter has its own symbol."""
+    """One square: its background, and a label in the colour `ink`."""
 
     kind: Kind
     fill: str
@@ -88,8 +88,9 @@ class Scene(NamedTuple):
         return len(self.tiles), len(self.tiles[0])
 
 
-SAFE_TILE = Tile("safe", palette.SAFE, palette.DARK_INK)
-MINE_TILE = Tile("mine", palette.MINE, palette.LIGHT_INK)
+SAFE_TILE = Tile("safe", palette.SAFE, palette.DARK_INK, "✓")
+MINE_TILE = Tile("mine", palette.MINE, palette.LIGHT_INK, "✹")
+FLAG_TILE = Tile("flag", palette.MINE, palette.LIGHT_INK, "⚑")
 
 
 def scene_of(subject: Subject, layer: str = "risk", highlight: Highlight = None) -> Scene:
@@ -163,7 +164,7 @@ def _plain_tile(cell: int) -> Tile:
     if cell == COVERED:
         return Tile("covered", palette.COVERED, palette.DARK_INK)
     if cell == MINE:
-        return Tile("flag", palette.MINE, palette.LIGHT_INK)
+        return FLAG_TILE
     if cell >= PEEKED:
         return Tile("peeked", palette.PEEKED, palette.DARK_INK, f"({cell - PEEKED})")
     return Tile("opened", palette.OPENED, palette.CLUE_INKS[cell], str(cell or ""))

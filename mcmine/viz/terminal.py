@@ -56,7 +56,7 @@ class TerminalBoard:
         return len(str(self.scene.shape[0] - 1)) + 1
 
     def _square_width(self, console: Console, options: ConsoleOptions) -> int:
-        """Three characters; or two where that is too wide, if neighbours can still be told apart."""
+        """Three characters, or two where three are too wide and neighbours stay distinct."""
         if self._margin + 3 * self.scene.shape[1] <= options.max_width:
             return 3
         has_colour = console.color_system is not None and not console.no_color

@@ -1,0 +1,1 @@
+"""The board explorer: one session and one component, behind a widget and a served page."""

@@ -45,7 +45,7 @@ class TerminalBoard:
             yield from self._header(band, width)
             yield from (self._row(row, band, width) for row in range(self.scene.shape[0]))
         if legend := self._legend():
-            yield Text(legend, "dim")
+            yield Text(f"Key: {legend}", "dim")
 
     def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
         full = self._margin + self.scene.shape[1] * self._square_width(console, options)

@@ -1,5 +1,6 @@
 """Where the mines are: a fixed field, or a random one that is dealt around the first move."""
 
+import math
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -10,7 +11,7 @@ from mcmine.game.grid import check_shape, neighbour_table
 from mcmine.game.mechanics import fill_contents
 from mcmine.game.rules import Start
 from mcmine.support.arrays import Bools, Ints
-from mcmine.support.errors import IllegalMove, McmineError
+from mcmine.support.errors import McmineError
 
 
 class Field:
@@ -92,14 +93,26 @@ class RandomField:
         """The field with no mine on the `protected` flat squares."""
         return self._field_of(self._shuffle(protected)[: self.count])
 
-    def deal_around_clue(self, protected: Ints, clue: int, number: int) -> Field:
-        """As `deal`, but with the flat square `clue` showing `number`."""
-        order = self._shuffle(np.append(protected, clue))
-        is_near = np.isin(order, neighbour_table(self.rows, self.cols)[clue])
-        mines = np.append(order[is_near][:number], order[~is_near][: self.count - number])
-        if len(mines) < self.count:
-            raise IllegalMove("after that peek, no field lets the game start on this square")
-        return self._field_of(mines)
+    def deal_around_clues(self, protected: Ints, clues: dict[int, int]) -> Field | None:
+        """As `deal`, but with one or two flat squares showing given numbers; None if none can."""
+        order = self._shuffle(np.append(protected, list(clues)))
+        near = np.zeros((2, len(order)), bool)
+        for index, clue in enumerate(clues):
+            near[index] = np.isin(order, neighbour_table(self.rows, self.cols)[clue])
+        regions = [order[(near[0] == a) & (near[1] == b)] for a in (1, 0) for b in (1, 0)]
+        first, second = [*clues.values(), 0][:2]
+        # The mines that the clues share fix the number in each region. Weighing each such split
+        # by its layouts keeps all layouts equally likely.
+        splits = [
+            (shared, first - shared, second - shared, self.count - first - second + shared)
+            for shared in range(max(0, first + second - self.count), min(first, second) + 1)
+        ]
+        ways = [math.prod(map(math.comb, map(len, regions), split)) for split in splits]
+        if not any(ways):
+            return None
+        rng = np.random.default_rng([self.seed, len(clues)])
+        split = splits[rng.choice(len(splits), p=[way / sum(ways) for way in ways])]
+        return self._field_of(np.concatenate([r[:n] for r, n in zip(regions, split, strict=True)]))
 
     def _shuffle(self, skipped: Ints | None) -> Ints:
         order = np.random.default_rng(self.seed).permutation(self.rows * self.cols)

@@ -65,7 +65,8 @@ class Game:
         self._opened_squares = np.empty(self.rows * self.cols, np.int64)
         self._opened = 0
         self._unflagged = self.mines
-        if rules.start not in ("safe", "zero"):
+        self._is_protected = rules.start in ("safe", "zero")
+        if not self._is_protected:
             self._lay(self.field)
         if self.safe_squares == 0 and rules.goal != "flag":
             self._end_if_won()
@@ -187,7 +188,7 @@ class Game:
         self._protect_start(square)
         if self._contents[square] == MINE:
             self._cells[square] = MINE
-            if self._opened or self.rules.start != "free":
+            if self._opened or self.rules.start == "risky":
                 player.costs += self.rules.c_dead
                 player.outcome = "dead"
             else:
@@ -226,8 +227,7 @@ class Game:
         return played
 
     def _peek(self, player: Player, square: int) -> Shown:
-        if self._field is None:
-            self._protect_start(square)
+        self._protect_start(square)
         player.costs += self.rules.c_peek or 0.0
         player.peek = self._show(np.array([square]))[0]
         return player.peek
@@ -250,20 +250,23 @@ class Game:
 
     def _protect_start(self, square: int) -> None:
         """Deal the field around the first square of a safe or zero start, true to any peek."""
-        if self._opened or self.rules.start not in ("safe", "zero"):
+        if self._opened or not self._is_protected:
             return
         assert isinstance(self._source, RandomField)
         protected = np.array([square])
         if self.rules.start == "zero":
             protected = np.append(protected, self._neighbours[square])
-        peeks = [player.peek for player in self.players if player.peek]
-        if not peeks:
+        clues = {self._flat(p.peek[:2]): p.peek.content for p in self.players if p.peek}
+        if not clues:
             self._lay(self._source.deal(protected))
         elif self.field.mines.flat[protected].any():
-            if len(peeks) > 1:
-                raise IllegalMove("after two peeks, the game must start on a peeked square")
-            clue = self._flat(peeks[0][:2])
-            self._lay(self._source.deal_around_clue(protected, clue, peeks[0].content))
+            if field := self._source.deal_around_clues(protected, clues):
+                self._lay(field)
+            elif self.rules.players == 1:
+                raise IllegalMove("after that peek, no field lets the game start on this square")
+            else:
+                # A refusal would betray the rival's peek, so the start becomes a free one.
+                self._is_protected = False
 
     def _lay(self, field: Field) -> None:
         self._field = field

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from mcmine import __version__
+from mcmine.cli.play import play
+from mcmine.cli.server import server
 from mcmine.support.errors import McmineError
 
 # Plain help keeps Rich from loading, which would take most of the time that --help needs.
@@ -16,6 +18,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(play)
+app.command()(server)
 
 
 def _print_version(wanted: bool) -> None:

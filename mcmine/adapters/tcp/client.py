@@ -1,0 +1,115 @@
+"""The client of mcmine's own protocol."""
+
+import contextlib
+from collections.abc import Iterator
+
+from mcmine.adapters.tcp import wire
+from mcmine.adapters.tcp.connection import Connection, Disconnected
+from mcmine.adapters.tcp.pilot import Pilot, Result
+from mcmine.adapters.tcp.tracker import Tracker
+from mcmine.support.errors import McmineError
+
+_VERBS = {"mcmine", "game", "turn", "cell", "peeked", "rival", "error", "end", "bye"}
+# Unknown lines are skipped, but a server that sends nothing else speaks another protocol.
+_MAX_UNKNOWN_LINES = 10_000
+_MAX_BANNER_SECONDS = 5.0
+
+
+def play(connection: Connection, pilot: Pilot) -> Iterator[Result]:
+    """Play until the server says `BYE`."""
+    _await_greeting(connection)
+    connection.send_line(" ".join(["HELLO", *pilot.name.split()]))
+    complaint = ""
+    while True:
+        verb, words, line = _next_message(connection)
+        if verb == "game":
+            try:
+                yield _play_game(connection, pilot, words, line)
+            except Disconnected as error:
+                raise Disconnected(f"{error} in the middle of a game") from None
+        elif verb == "error":
+            complaint = _error_text(line)
+        elif verb == "bye" and complaint:
+            raise McmineError(f"the server sent us away: {complaint}")
+        elif verb == "bye":
+            return
+
+
+def _await_greeting(connection: Connection) -> None:
+    first = connection.read_line()
+    words = first.lower().split()
+    for _ in range(_MAX_UNKNOWN_LINES):
+        if words[:1] == ["mcmine"] or not connection.has_more(_MAX_BANNER_SECONDS):
+            break
+        try:
+            words = connection.read_line().lower().split()
+        except Disconnected:
+            break
+    if words[:2] != wire.GREETING.lower().split():
+        raise McmineError(
+            f"{connection.address} said '{wire.printable(first)}', not '{wire.GREETING}'; "
+            "check --port and --dialect"
+        )
+
+
+def _play_game(connection: Connection, pilot: Pilot, words: list[str], line: str) -> Result:
+    with _reading(line):
+        first = wire.read_game(words)
+    tracker, complaint = Tracker(first), ""
+    pilot.start(first)
+    while True:
+        verb, words, line = _next_message(connection)
+        if verb in ("cell", "peeked"):
+            with _reading(line):
+                shown = wire.read_square(words, first.position.shape)
+            (tracker.shown if verb == "cell" else tracker.peeked)(shown)
+        elif verb == "turn":
+            tracker.settle()
+            move = pilot.next_move(tracker.cells, tracker.view)
+            tracker.sent(move)
+            connection.send_line(wire.move_line(move))
+        elif verb == "rival" and words:
+            tracker.rival_did(words[0])
+            pilot.drop_plan()
+        elif verb == "error":
+            complaint = _error_text(line)
+            tracker.refused()
+            pilot.drop_plan()
+        elif verb == "end":
+            with _reading(line):
+                return _read_result(words, tracker, complaint)
+        elif verb in ("game", "bye"):
+            raise McmineError(f"the server said {verb.upper()} in the middle of a game")
+
+
+def _read_result(words: list[str], tracker: Tracker, complaint: str) -> Result:
+    pairs = wire.read_pairs(words)
+    if not {"outcome", "score"} <= pairs.keys():
+        raise McmineError("it needs an outcome and a score")
+    outcome, score = wire.printable(pairs["outcome"]), float(pairs["score"])
+    rival_score = float(pairs["rival"]) if "rival" in pairs else None
+    view = tracker.view()._replace(score=score)
+    return Result(view, outcome, score, rival_score, complaint if outcome == "forfeit" else "")
+
+
+def _next_message(connection: Connection) -> tuple[str, list[str], str]:
+    """The next line that we know: its verb and other words in lower case, and itself."""
+    for _ in range(_MAX_UNKNOWN_LINES):
+        line = connection.read_line()
+        words = line.lower().split()
+        if words and words[0] in _VERBS:
+            return words[0], words[1:], line
+    raise McmineError(f"the server sent {_MAX_UNKNOWN_LINES:,} unknown lines in a row")
+
+
+def _error_text(line: str) -> str:
+    return wire.printable(line.strip()[len("error") :].strip(), 200)
+
+
+@contextlib.contextmanager
+def _reading(line: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        cause = wire.printable(str(error), 200)
+        raise McmineError(f"cannot read the server's '{wire.printable(line)}': {cause}") from None

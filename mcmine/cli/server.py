@@ -1,0 +1,136 @@
+"""`mcmine server`: the game server."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mcmine.cli.agent_options import AgentOptions, MethodOption, read_agent_options
+from mcmine.support.errors import McmineError
+
+if TYPE_CHECKING:
+    from mcmine.adapters.tcp.batch import Entry
+    from mcmine.adapters.tcp.server import GameServer
+
+_DEFAULT_GAMES = 10
+
+
+def _range(meaning: str) -> Any:
+    return typer.Option(metavar="N|LOW..HIGH", help=meaning)
+
+
+def server(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 2007,
+    board_set: Annotated[
+        str, typer.Option("--set", help="The board set, which the options below change.")
+    ] = "tournament",
+    field: Annotated[Path | None, typer.Option(help="Play this field file.")] = None,
+    batch: Annotated[
+        Path | None, typer.Option(help="A folder of fields, or lines of FILE C_DEAD C_PEEK.")
+    ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(min=0, help="Games a client; 0 for no end. [default: 10, or each field once]"),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the boards and costs.")] = 0,
+    rows: Annotated[str | None, _range("Rows of a board.")] = None,
+    cols: Annotated[str | None, _range("Columns of a board.")] = None,
+    density: Annotated[str | None, _range("The share of squares that are mines.")] = None,
+    mines: Annotated[str | None, _range("The number of mines.")] = None,
+    c_dead: Annotated[str | None, _range("The cost of opening a mine.")] = None,
+    c_peek: Annotated[str | None, _range("The cost of the peek, or none for no peek.")] = None,
+    goal: Annotated[str | None, typer.Option(help="points, clear, flag or doubled.")] = None,
+    start: Annotated[str | None, typer.Option(help="free, safe, zero or risky.")] = None,
+    flood: Annotated[bool, typer.Option(help="Whether a zero opens its neighbours.")] = True,
+    tell_count: Annotated[
+        bool | None, typer.Option("--tell-count/--hide-count", help="The number of mines.")
+    ] = None,
+    reach: Annotated[int | None, typer.Option(help="No-fly: how far a player can act.")] = None,
+    c_step: Annotated[float | None, typer.Option(help="No-fly: the cost of a step.")] = None,
+    players: Annotated[int | None, typer.Option(help="2 pairs clients in duels.")] = None,
+    rival: Annotated[str | None, typer.Option(help="An agent to duel a lone client.")] = None,
+    rival_wait: Annotated[
+        float, typer.Option(min=0, help="Seconds to wait for a second client first.")
+    ] = 1,
+    method: MethodOption = None,
+    option: AgentOptions = None,
+    move_timeout: Annotated[float, typer.Option(min=0.001, help="Seconds for a move.")] = 120,
+) -> None:
+    """Deal games to any number of clients over TCP."""
+    import asyncio
+
+    from mcmine.adapters.tcp.pilot import Pilot
+    from mcmine.adapters.tcp.schedule import Schedule, Span
+    from mcmine.adapters.tcp.server import GameServer
+    from mcmine.agents.registry import make_agent
+
+    def span(name: str, text: str | None, whole: bool = False) -> Span | None:
+        return None if text is None else Span.read(name, text, whole=whole)
+
+    options = read_agent_options(option, method)
+    if (rival and players == 1) or (options and not rival):
+        raise McmineError("--method and --option are for a --rival, who needs --players 2")
+    if rival:
+        make_agent(rival, **options)  # a bad name or option fails now, not at the first duel
+    rules: dict[str, Any] = {"goal": goal, "start": start, "flood": flood, "reach": reach}
+    rules |= {"c_step": c_step, "players": 2 if rival and players is None else players}
+    rules = {name: value for name, value in rules.items() if value is not None}
+    if c_peek and c_peek.lower() == "none":
+        rules["c_peek"] = c_peek = None
+    entries = _fixed_fields(field, batch)
+    schedule = Schedule(
+        board_set,
+        seed,
+        games=(len(entries) or _DEFAULT_GAMES) if games is None else (games or None),
+        batch=entries,
+        rows=span("--rows", rows, whole=True),
+        cols=span("--cols", cols, whole=True),
+        density=span("--density", density),
+        mines=span("--mines", mines, whole=True),
+        c_dead=span("--c-dead", c_dead),
+        c_peek=span("--c-peek", c_peek),
+        count_known=tell_count,
+        rules=rules,
+    )
+    game_server = GameServer(
+        schedule,
+        move_timeout=move_timeout,
+        rival=(lambda: Pilot(make_agent(rival, **options), rival, seed)) if rival else None,
+        rival_wait=rival_wait,
+        report=_print_line,
+    )
+    try:
+        asyncio.run(_serve(game_server, host, port))
+    except KeyboardInterrupt:
+        _print_line("stopped")
+
+
+def _fixed_fields(field: Path | None, batch: Path | None) -> list["Entry"]:
+    from mcmine.adapters.tcp.batch import Entry, read_batch
+    from mcmine.game.files import read_field
+
+    if field and batch:
+        raise McmineError("give --field or --batch, not both")
+    if field:
+        return [Entry(read_field(field), {})]
+    return read_batch(batch) if batch else []
+
+
+async def _serve(game_server: "GameServer", host: str, port: int) -> None:
+    import asyncio
+
+    from mcmine.adapters.tcp.connection import address_text
+
+    async with game_server.listening(host, port) as number:
+        _print_line(f"listening on {address_text(host, number)}")
+        await asyncio.Event().wait()
+
+
+def _print_line(line: str) -> None:
+    """A name that the terminal cannot encode, or a closed log, must not end anyone's game."""
+    with contextlib.suppress(OSError):
+        encoding = sys.stdout.encoding or "ascii"
+        print(line.encode(encoding, "replace").decode(encoding), flush=True)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from numbers import Integral
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,9 +12,12 @@ from mcmine.game.position import Position
 from mcmine.inference.priors import Prior
 from mcmine.support.arrays import Bools, Floats, Ints, Square
 from mcmine.support.drawable import Drawable
+from mcmine.support.errors import McmineError
 
 if TYPE_CHECKING:
     import xarray
+
+_MOST_DRAWN_SQUARES = 2**31
 
 
 class Layouts(NamedTuple):
@@ -123,3 +127,10 @@ class Posterior(Drawable, ABC):
         rows, cols = self.position.shape
         trust = "" if self.reliable else ", not reliable"
         return f"<Posterior of {rows}x{cols} under {self.prior} by {self.method}{trust}>"
+
+
+def check_draws(n: int, position: Position) -> None:
+    """Refuse a number of draws that is negative or would not fit in memory."""
+    most = _MOST_DRAWN_SQUARES // position.cells.size
+    if not (isinstance(n, Integral) and 0 <= n <= most):
+        raise McmineError(f"the number of draws on this board is 0 to {most:,}, not {n!r}")

@@ -46,7 +46,9 @@ class Density(Prior):
         _check_density(self.density)
 
     def log_weights(self, squares: int) -> Floats:
-        return np.arange(squares + 1) * math.log(self.density / (1 - self.density))
+        return np.arange(squares + 1, dtype=np.float64) * math.log(
+            self.density / (1 - self.density)
+        )
 
 
 @dataclass(frozen=True)

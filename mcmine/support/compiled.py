@@ -1,11 +1,12 @@
 """The decorators that compile mcmine's kernels with numba.
 
-Kernels release the GIL and are cached on disk. `NUMBA_DISABLE_JIT=1` runs them as plain Python,
-and `NUMBA_BOUNDSCHECK=1` checks their indices.
+Kernels release the GIL and are cached on disk. `NUMBA_BOUNDSCHECK=1` checks their indices.
 """
 
+import ctypes
 import functools
 import hashlib
+import mmap
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -38,9 +39,34 @@ def inner(function: Function) -> Function:
     return _compile(function, cached=False, no_cpython_wrapper=True)
 
 
+class _OwnedRecord(mmap.mmap):
+    """Zeroed memory that kernels take as a record, and whose fields Python can read and write.
+
+    numba would work out the type of a NumPy record anew at every call, in tens of milliseconds.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._fields:
+            raise AttributeError(name)
+        field = self._fields[name]
+        return field[()] if field.ndim == 0 else field
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._fields[name][...] = value
+
+
 def new_record(layout: np.dtype[Any]) -> Record:
     """A zeroed record. Pages that are never touched take no memory."""
-    return np.zeros(1, layout).view(np.recarray)[0]
+    record = _OwnedRecord(-1, layout.itemsize, access=mmap.ACCESS_COPY)
+    # By address, not as a buffer: an exported buffer would keep the memory from being freed.
+    address = ctypes.addressof(ctypes.c_char.from_buffer(record))
+    whole = np.frombuffer((ctypes.c_char * layout.itemsize).from_address(address), layout)
+    fields = {name: whole.reshape(())[name] for name in layout.names or ()}
+    vars(record).update(_fields=fields, _numba_type_=_numba_type(layout))
+    return record
+
+
+_numba_type = functools.cache(numba.from_dtype)
 
 
 def record_layout(**fields: Any) -> np.dtype[Any]:
@@ -49,8 +75,6 @@ def record_layout(**fields: Any) -> np.dtype[Any]:
 
 
 def _compile(function: Function, *, cached: bool, **options: bool) -> Function:
-    if numba.config.DISABLE_JIT:
-        return function
     # Without numba's runtime, arrays pass between small functions with no reference counting.
     dispatcher = numba.njit(
         nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options

@@ -1,0 +1,103 @@
+"""The posterior by listing every layout: slow, plain, and the measure of the other methods."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcmine.game.field import Field
+from mcmine.game.grid import CONTENTS
+from mcmine.game.position import Position
+from mcmine.inference.base import Layouts, Outlook, Posterior, check_draws
+from mcmine.inference.faults import explain
+from mcmine.inference.priors import Prior, layout_log_weights
+from mcmine.support.arrays import Bools, Floats, Ints, Square
+from mcmine.support.errors import TooLarge
+
+MOST_COVERED = 100
+MOST_TRIES = 300_000
+
+
+def list_layouts(position: Position, totals: Ints) -> Iterator[Bools]:
+    """Yield each [R, C] layout that meets every clue and has one of these totals of mines."""
+    covered = np.flatnonzero(position.covered).tolist()
+    numbers = position.clues.ravel().tolist()
+    around = {
+        clue: set(position.neighbours[clue].tolist())
+        for clue, number in enumerate(numbers)
+        if number >= 0
+    }
+    clues_beside = {s: [clue for clue in around if s in around[clue]] for s in covered}
+    allowed, tries = set(totals.tolist()), iter(range(MOST_TRIES))
+
+    def can_be_met(clue: int, mines: set[int], undecided: list[int]) -> bool:
+        found = len(around[clue] & mines)
+        return found <= numbers[clue] <= found + len(around[clue].intersection(undecided))
+
+    def complete(mines: set[int], undecided: list[int]) -> Iterator[set[int]]:
+        if next(tries, None) is None:
+            raise _too_large(f"{MOST_TRIES:,} partial layouts")
+        if allowed.isdisjoint(range(len(mines), len(mines) + len(undecided) + 1)):
+            return
+        if not undecided:
+            yield mines
+            return
+        square, *rest = undecided
+        for choice in (mines, mines | {square}):
+            if all(can_be_met(clue, choice, rest) for clue in clues_beside[square]):
+                yield from complete(choice, rest)
+
+    known = set(np.flatnonzero(position.known_mines).tolist())
+    if all(can_be_met(clue, known, covered) for clue in around):
+        for mines in complete(known, covered):
+            layout = np.zeros(position.shape, bool)
+            layout.flat[list(mines)] = True
+            yield layout
+
+
+class ListedPosterior(Posterior):
+    """A probability is the weight of the layouts with a mine there, over that of all layouts."""
+
+    method = "enumerate"
+
+    def __init__(self, position: Position, prior: Prior) -> None:
+        if np.count_nonzero(position.covered) > MOST_COVERED:
+            raise _too_large(f"{MOST_COVERED} covered squares")
+        log_prior = layout_log_weights(prior, position.cells.size)
+        mines = np.array(list(list_layouts(position, np.flatnonzero(log_prior > -np.inf))))
+        if not len(mines):
+            raise explain(position, prior)
+        log_weights = log_prior[mines.sum(axis=(1, 2))]
+        weights = np.exp(log_weights - log_weights.max())
+        self._layouts = Layouts(mines, weights / weights.sum())
+        super().__init__(position, prior, _mined_share(*self._layouts))
+
+    def sample(self, n: int, seed: int = 0) -> Bools:
+        check_draws(n, self.position)
+        return np.random.default_rng(seed).choice(self._layouts.mines, n, p=self._layouts.weights)
+
+    def condition(self, square: Square, content: int) -> "ListedPosterior":
+        return ListedPosterior(self.position.with_peek(square, content), self.prior)
+
+    def outlook(self, squares: Ints) -> Outlook:
+        mines, weights = self._layouts
+        contents = np.array([Field(layout).contents().ravel()[squares] for layout in mines])
+        chance = np.zeros((len(squares), CONTENTS))
+        p_after = np.zeros((*chance.shape, self.p_mine.size))
+        for index, content in np.ndindex(chance.shape):
+            shows = contents[:, index] == content
+            if shows.any():
+                chance[index, content] = weights[shows].sum()
+                p_after[index, content] = _mined_share(mines[shows], weights[shows]).ravel()
+        return Outlook(chance, p_after, p_after)
+
+    def layouts(self, limit: int) -> Layouts | None:
+        return self._layouts if len(self._layouts.weights) <= limit else None
+
+
+def _mined_share(mines: Bools, weights: Floats) -> Floats:
+    share = np.average(mines, axis=0, weights=weights)
+    return np.where(mines.all(axis=0), 1.0, np.minimum(share, np.nextafter(1.0, 0.0)))
+
+
+def _too_large(limit: str) -> TooLarge:
+    return TooLarge(f'"enumerate" stops at {limit}, and this position has more; use "auto"')

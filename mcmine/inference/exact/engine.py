@@ -1,0 +1,208 @@
+"""The exact engine: count a position, then suppose squares and recount what they change."""
+
+import math
+import threading
+
+import numpy as np
+
+from mcmine.game.grid import CONTENTS, MAX_SQUARES, MINE
+from mcmine.game.position import Position
+from mcmine.inference.exact.chain import join_parts
+from mcmine.inference.exact.memory import COUNTED, ENGINE, IMPOSSIBLE, MAX_STATES, TOO_LARGE
+from mcmine.inference.exact.plan import plan_part
+from mcmine.inference.exact.sweep import count_forward
+from mcmine.inference.logic import MINED, NO_FAULT, UNKNOWN, add_clue, mark
+from mcmine.inference.priors import Prior, layout_log_weights, log_factorials
+from mcmine.support.arrays import Floats, Ints
+from mcmine.support.compiled import Record, inner, kernel, new_record
+from mcmine.support.errors import McmineError
+
+DEFAULT_BUDGET = MAX_STATES
+
+_local = threading.local()
+
+
+def engine_for(position: Position, prior: Prior, budget: int = DEFAULT_BUDGET) -> Record:
+    """This thread's engine, set to a prior and to a budget of states."""
+    if not hasattr(_local, "engine"):
+        _local.engine, _local.setting = new_record(ENGINE), None
+    engine, squares = _local.engine, position.cells.size
+    if _local.setting != (prior, squares, budget):
+        if not 1 <= budget <= MAX_STATES:
+            raise McmineError(f"budget must be 1 to {MAX_STATES:,} states, not {budget!r}")
+        log_prior = layout_log_weights(prior, squares)
+        allowed = np.flatnonzero(log_prior > -np.inf)
+        engine.fewest, engine.most = allowed[[0, -1]] if len(allowed) else (MAX_SQUARES + 1, 0)
+        engine.log_prior[: squares + 1] = log_prior
+        engine.log_factorial[: squares + 1] = log_factorials(squares)[: squares + 1]
+        engine.budget = budget
+        _local.setting = prior, squares, budget
+    return engine
+
+
+@kernel
+def count(engine: Record, board: Record, p_mine: Floats) -> int:
+    """Count a board on which logic has run, and write the flat `p_mine`.
+
+    Returns COUNTED, IMPOSSIBLE or TOO_LARGE.
+    """
+    if board.fault != NO_FAULT:
+        return IMPOSSIBLE
+    plan_frontier(engine, board)
+    engine.tilt = 0.0
+    engine.position_stamp += 1
+    recount(engine, board, p_mine)
+    return engine.status
+
+
+@kernel
+def plan_frontier(engine: Record, board: Record) -> None:
+    """Empty the engine, and plan every part of the board."""
+    top, frame = engine.top, engine.frames[0]
+    engine.depth = frame.part_count = 0
+    top.parts = top.steps = top.members = top.states = top.edges = top.counts = 0
+    since = engine.stamp
+    for clue in range(board.squares):
+        if board.is_clue[clue] and board.left[clue] > 0 and engine.slots[clue].stamp <= since:
+            plan_part(engine, board, clue)
+            for index in range(engine.clue_count):
+                engine.slots[engine.clues[index]].entry = engine.parts[top.parts - 1].first_clue
+    _adopt_new_parts(engine, board, frame)
+
+
+@inner
+def recount(engine: Record, board: Record, p_mine: Floats) -> float:
+    """Count the top frame. Returns its log weight, which is -inf unless `status` is COUNTED."""
+    frame, top = engine.frames[engine.depth], engine.top
+    top.states, top.edges, top.counts = frame.base.states, frame.base.edges, frame.base.counts
+    engine.recounts += 1
+    engine.status = COUNTED
+    for index in range(frame.base.parts, top.parts):
+        engine.status = count_forward(engine, board, engine.parts[index])
+        if engine.status != COUNTED:
+            return -math.inf
+    engine.status = join_parts(engine, board, frame)
+    if engine.status != COUNTED:
+        return -math.inf
+    _write_probabilities(engine, board, frame, p_mine)
+    return frame.log_weight
+
+
+@inner
+def suppose(engine: Record, board: Record, square: int, is_mine: bool) -> None:
+    """Push a frame in which an unopened square is a mine, or a clue; that must be possible."""
+    parent, frame = engine.frames[engine.depth], engine.frames[engine.depth + 1]
+    engine.depth += 1
+    frame.square, frame.is_mine = square, is_mine
+    frame.was_unknown = board.known[square] == UNKNOWN
+    _copy_tops(engine.top, frame.base)
+    if frame.was_unknown:
+        mark(board, square, is_mine, 1)
+    if not is_mine:
+        add_clue(board, square, 0)
+        board.need[square] = board.left[square]  # planned for its highest number
+        engine.slots[square].entry = square
+    since = engine.stamp
+    for side in range(9):
+        clue = board.neighbours[square, side] if side < 8 else square
+        if board.is_clue[clue] and (side == 8 or (clue != square and frame.was_unknown)):
+            if board.left[clue] > 0:
+                _replan(engine, board, engine.slots[clue].entry, since)
+            _replan(engine, board, clue, since)
+    frame.part_count = 0
+    for index in range(parent.part_count):
+        if engine.slots[engine.parts[parent.parts[index]].first_clue].stamp <= since:
+            frame.parts[frame.part_count] = parent.parts[index]
+            frame.part_count += 1
+    _adopt_new_parts(engine, board, frame)
+
+
+@inner
+def chance_of_need(engine: Record, board: Record, need: int, p_mine: Floats) -> float:
+    """The chance that the supposed square is safe with `need` mines among its unknown neighbours.
+
+    If the square is supposed a mine, it is the chance of that. `p_mine` is written if it is not 0.
+    """
+    board.need[engine.frames[engine.depth].square] = need
+    return math.exp(recount(engine, board, p_mine) - engine.frames[engine.depth - 1].log_weight)
+
+
+@inner
+def retract(engine: Record, board: Record) -> None:
+    """Pop the frame that `suppose` pushed."""
+    frame = engine.frames[engine.depth]
+    engine.depth -= 1
+    _copy_tops(frame.base, engine.top)
+    board.is_clue[frame.square] = False
+    if frame.was_unknown:
+        mark(board, frame.square, frame.is_mine, -1)
+
+
+@kernel
+def fill_outlook(
+    engine: Record, board: Record, p_mine: Floats, squares: Ints, chance: Floats, p_after: Floats
+) -> bool:
+    """Write an `Outlook` of the counted position. False if it does not fit the budget."""
+    fits = True
+    for index in range(len(squares)):
+        square, found = squares[index], 0
+        for side in range(8):
+            found += board.known[board.neighbours[square, side]] == MINED
+        for content in range(CONTENTS):
+            is_mine = content == MINE
+            if p_mine[square] == 1 - is_mine:
+                continue
+            if content == 0 or is_mine:
+                suppose(engine, board, square, is_mine)
+            need = 0 if is_mine else content - found
+            if is_mine or 0 <= need <= board.left[square]:
+                chance[index, content] = chance_of_need(
+                    engine, board, need, p_after[index, content]
+                )
+                fits &= engine.status != TOO_LARGE
+            if content >= MINE - 1:
+                retract(engine, board)
+    return fits
+
+
+@inner
+def _replan(engine: Record, board: Record, clue: int, since: int) -> None:
+    """Plan the clue's part anew, unless that was done after the stamp `since`."""
+    if engine.slots[clue].stamp > since:
+        return
+    if board.left[clue] > 0:
+        plan_part(engine, board, clue)
+    else:
+        engine.stamp += 1
+        engine.slots[clue].stamp = engine.stamp
+
+
+@inner
+def _adopt_new_parts(engine: Record, board: Record, frame: Record) -> None:
+    for index in range(frame.base.parts, engine.top.parts):
+        frame.parts[frame.part_count] = index
+        frame.part_count += 1
+    frame.outside = board.unknown
+    for index in range(frame.part_count):
+        part = engine.parts[frame.parts[index]]
+        frame.outside -= part.end_member - part.first_member
+
+
+@inner
+def _write_probabilities(engine: Record, board: Record, frame: Record, p_mine: Floats) -> None:
+    p_outside = engine.p_outside
+    for square in range(len(p_mine)):
+        known = board.known[square]
+        p_mine[square] = p_outside if known == UNKNOWN else 1.0 * (known == MINED)
+    for index in range(frame.part_count):
+        part = engine.parts[frame.parts[index]]
+        for step_index in range(part.first_step, part.end_step):
+            step = engine.steps[step_index]
+            for member in range(step.size):
+                p_mine[engine.members[step.first_member + member]] = step.p_mine
+
+
+@inner
+def _copy_tops(source: Record, target: Record) -> None:
+    target.parts, target.steps, target.members = source.parts, source.steps, source.members
+    target.states, target.edges, target.counts = source.states, source.edges, source.counts

@@ -1,0 +1,139 @@
+"""The exact engine's working memory.
+
+Each array is a stack. Supposing a square's content pushes the parts that change, and taking the
+supposition back pops them, so look-ahead recounts only what it touches.
+"""
+
+import numpy as np
+
+from mcmine.game.grid import MAX_SQUARES
+from mcmine.support.compiled import record_layout
+
+MAX_STATES = 1 << 20
+MAX_EDGES = 3 << 20
+MAX_COUNTS = 12 << 20
+MAX_DEPTH = 8
+REMEMBERED_ROWS = 32
+_STACK = 4 * MAX_SQUARES
+
+# How a count ends.
+COUNTED, IMPOSSIBLE, TOO_LARGE = 0, 1, 2
+
+# One clue that a step touches. Its remaining need is `(key >> shift) & mask`.
+CHECK = record_layout(
+    clue=np.uint16,
+    shift=np.int8,
+    mask=np.int8,
+    rest=np.int8,  # the clue's squares that later steps fill
+    opens=np.bool_,  # whether no earlier step touches the clue
+)
+
+# Squares that touch the same clues, and so are filled together.
+STEP = record_layout(
+    per_mine=np.int64,  # what each mine takes off a key
+    p_mine=np.float64,
+    first_member=np.int32,
+    first_edge=np.int32,
+    end_edge=np.int32,
+    size=np.int8,
+    check_count=np.int8,
+    checks=(CHECK, 8),
+)
+
+# The ways to fill the steps so far that leave the half-filled clues with the same needs.
+# `counts[offset + k]` of them hold `low + k` mines, for k below `width`.
+STATE = record_layout(
+    key=np.int64, offset=np.int32, last_edge=np.int32, low=np.int32, width=np.int32
+)
+
+# Putting `mines` in a step leads from one state to another. `earlier` has the same target.
+EDGE = record_layout(source=np.int32, target=np.int32, earlier=np.int32, mines=np.int8)
+
+# A connected piece of the frontier.
+PART = record_layout(
+    first_clue=np.int64,
+    first_step=np.int64,
+    end_step=np.int64,
+    first_member=np.int64,
+    end_member=np.int64,
+    first_count=np.int64,
+    final=np.int64,  # the state in which every clue is met
+    too_wide=np.bool_,  # its half-filled clues do not fit in a key
+    solved=np.bool_,  # its probabilities are known, and no total can change them
+)
+
+# A part with more than one possible total, in the chain that joins such parts. `tilted` and
+# `before` are places in `chain`: its own weights, and those of the earlier links' sum.
+LINK = record_layout(
+    part=np.int64, width=np.int64, tilted=np.int64, before=np.int64, before_width=np.int64
+)
+
+TOPS = record_layout(
+    parts=np.int64,
+    steps=np.int64,
+    members=np.int64,
+    states=np.int64,
+    edges=np.int64,
+    counts=np.int64,
+)
+
+# The position itself, or the position with one more square supposed.
+FRAME = record_layout(
+    square=np.int64,
+    was_unknown=np.bool_,
+    is_mine=np.bool_,
+    base=TOPS,  # where this frame's own parts begin
+    outside=np.int64,  # unknown squares that touch no clue
+    log_weight=np.float64,
+    part_count=np.int64,
+    parts=(np.int32, MAX_SQUARES),
+)
+
+# A clue's place in the plan that is being drawn up.
+SLOT = record_layout(stamp=np.int64, entry=np.uint16, shift=np.int8, mask=np.int8, rest=np.int8)
+
+REMEMBERED = record_layout(stamp=np.int64, log_weight=np.float64)
+
+ENGINE = record_layout(
+    budget=np.int64,
+    depth=np.int64,
+    status=np.int64,
+    recounts=np.int64,
+    top=TOPS,
+    # The prior
+    fewest=np.int64,
+    most=np.int64,
+    tilt=np.float64,
+    position_stamp=np.int64,
+    # Planning
+    stamp=np.int64,
+    used_bits=np.int64,
+    open_count=np.int64,
+    clue_count=np.int64,
+    batch=(np.int64, (8, 2)),
+    # Joining parts
+    link_count=np.int64,
+    placed=np.int64,  # the known mines and the fewest that the frontier can hold
+    sums=np.int64,  # the place in `chain` of the weights of all links' sum
+    sums_width=np.int64,
+    p_outside=np.float64,
+    frames=(FRAME, MAX_DEPTH),
+    slots=(SLOT, MAX_SQUARES),
+    open_clues=(np.uint16, MAX_SQUARES),
+    clues=(np.uint16, MAX_SQUARES),
+    log_prior=(np.float64, MAX_SQUARES + 1),
+    log_factorial=(np.float64, MAX_SQUARES + 1),
+    remembered=(REMEMBERED, (MAX_SQUARES + 2, REMEMBERED_ROWS)),
+    parts=(PART, _STACK),
+    steps=(STEP, _STACK),
+    members=(np.uint16, _STACK),
+    links=(LINK, MAX_SQUARES),
+    after=(np.float64, MAX_SQUARES + 2),
+    scratch=(np.float64, MAX_SQUARES + 2),
+    states=(STATE, MAX_STATES),
+    edges=(EDGE, MAX_EDGES),
+    table=(np.int32, 4 * MAX_STATES),
+    counts=(np.float64, MAX_COUNTS),
+    onward=(np.float64, MAX_COUNTS),  # beside `counts`: the weight of all ways to go on
+    chain=(np.float64, MAX_COUNTS),
+)

@@ -1,0 +1,47 @@
+"""The weight that the prior and the squares off the frontier give to a number of mines."""
+
+import math
+
+from mcmine.inference.exact.memory import REMEMBERED_ROWS
+from mcmine.support.compiled import Record, inner
+
+# Terms this far below the largest, in logs, are lost in rounding anyway.
+_NEGLIGIBLE = 37.0
+
+
+@inner
+def log_term(engine: Record, free: int, placed: int, mines: int) -> float:
+    """The log weight of putting `mines` on `free` squares, with `placed` mines elsewhere."""
+    factorial = engine.log_factorial
+    ways = factorial[free] - factorial[mines] - factorial[free - mines]
+    return ways + engine.log_prior[placed + mines]
+
+
+@inner
+def log_completions(engine: Record, free: int, placed: int) -> float:
+    """The log weight of all ways to fill `free` squares, with `placed` mines elsewhere."""
+    fewest, most = max(engine.fewest - placed, 0), min(engine.most - placed, free)
+    if fewest >= most:
+        return log_term(engine, free, placed, most) if fewest == most else -math.inf
+    # Look-ahead asks for the same few sums over and over.
+    remembered = engine.remembered[placed, free % REMEMBERED_ROWS]
+    stamp = (engine.position_stamp << 17) + free
+    if remembered.stamp != stamp:
+        remembered.stamp = stamp
+        remembered.log_weight = _log_sum(engine, free, placed, fewest, most)
+    return remembered.log_weight
+
+
+@inner
+def _log_sum(engine: Record, free: int, placed: int, fewest: int, most: int) -> float:
+    largest = -math.inf
+    for mines in range(fewest, most + 1):
+        largest = max(largest, log_term(engine, free, placed, mines))
+    if largest == -math.inf:
+        return largest
+    total = 0.0
+    for mines in range(fewest, most + 1):
+        gap = log_term(engine, free, placed, mines) - largest
+        if gap > -_NEGLIGIBLE:
+            total += math.exp(gap)
+    return largest + math.log(total)

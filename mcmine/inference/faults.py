@@ -1,0 +1,109 @@
+"""Saying why no layout fits a position: which clue, which flag, or the count."""
+
+import numpy as np
+
+from mcmine.game.grid import COVERED
+from mcmine.game.position import Position
+from mcmine.inference.exact.engine import count, engine_for
+from mcmine.inference.exact.memory import COUNTED, IMPOSSIBLE
+from mcmine.inference.logic import BLANK, board_for, prove
+from mcmine.inference.priors import Density, Prior, layout_log_weights
+from mcmine.support.arrays import Ints, Square
+from mcmine.support.errors import InconsistentPosition
+
+_ANY_COUNT = Density(0.5)
+# Each suspect costs a count, so only so many are tried, and each count is kept small.
+_MOST_SUSPECTS = 300
+_BUDGET = 50_000
+
+
+def explain(position: Position, prior: Prior) -> InconsistentPosition:
+    """The error for a position that no layout fits under `prior`."""
+    if not _is_impossible(position, _ANY_COUNT):
+        return _blame_count(position, prior)
+    clue = _first_conflicting_clue(position)
+    if not _is_impossible(position.without_flags(), _ANY_COUNT):
+        return _blame_flags(position, clue)
+    return _blame_clue(position, _first_conflicting_clue(position.without_flags()))
+
+
+def _status(position: Position, prior: Prior, ignored: Ints | None = None) -> int:
+    """Count the position, as if the `ignored` clues were safe squares with unknown numbers."""
+    engine, board = engine_for(position, prior, _BUDGET), board_for(position)
+    cells = position.cells.ravel()
+    if ignored is not None:
+        cells = cells.copy()
+        cells[ignored] = BLANK
+        cells.flags.writeable = False
+    prove(board, cells, True)
+    return count(engine, board, np.empty(len(cells)))
+
+
+def _is_impossible(position: Position, prior: Prior, ignored: Ints | None = None) -> bool:
+    return _status(position, prior, ignored) == IMPOSSIBLE
+
+
+def _first_conflicting_clue(position: Position) -> Square:
+    """The first clue, in reading order, that cannot be met together with those before it."""
+    clues = np.flatnonzero(position.clues >= 0)
+    fitting, conflicting = 0, len(clues)
+    while conflicting - fitting > 1:
+        middle = (fitting + conflicting) // 2
+        if _is_impossible(position, _ANY_COUNT, clues[middle:]):
+            conflicting = middle
+        else:
+            fitting = middle
+    return divmod(int(clues[conflicting - 1]), position.cols)
+
+
+def _nearest(position: Position, squares: Ints, centre: Square) -> list[Square]:
+    places = [divmod(square, position.cols) for square in squares.tolist()]
+    places.sort(key=lambda place: max(abs(place[0] - centre[0]), abs(place[1] - centre[1])))
+    return places[:_MOST_SUSPECTS]
+
+
+def _blame_flags(position: Position, clue: Square) -> InconsistentPosition:
+    flags = _nearest(position, np.flatnonzero(position.known_mines), clue)
+    for flag in flags:
+        if not _is_impossible(position.with_cell(flag, COVERED), _ANY_COUNT):
+            message = (
+                f"the flag at {flag} does not fit the clue at {clue}; without it the clues agree"
+            )
+            return InconsistentPosition(message, [flag])
+    message = f"several flags are wrong, one near the clue at {clue}; without flags the clues agree"
+    return InconsistentPosition(message, [flags[0], clue])
+
+
+def _blame_clue(position: Position, clue: Square) -> InconsistentPosition:
+    number, bare = position.clues[clue], position.without_flags()
+    room = int(bare.covered.ravel()[position.neighbours[position.flat(clue)]].sum())
+    if number > room:
+        message = f"the clue {number} at {clue} has only {room} covered neighbours"
+        return InconsistentPosition(message, [clue])
+    # Any clue of a conflict may be the wrong one: name those that alone would end it.
+    others = [s for s in _nearest(bare, np.flatnonzero(bare.clues >= 0), clue)[:25] if s != clue]
+    rivals = [s for s in others if not _is_impossible(bare, _ANY_COUNT, np.array([bare.flat(s)]))]
+    against = f"the clues at {', '.join(map(str, rivals))}" if rivals else "the clues before it"
+    if len(rivals) == 1:
+        against = f"the clue at {rivals[0]}"
+    message = f"the clue {number} at {clue} cannot be met together with {against}"
+    return InconsistentPosition(message, [clue, *rivals])
+
+
+def _blame_count(position: Position, prior: Prior) -> InconsistentPosition:
+    if _status(position, _ANY_COUNT) != COUNTED:
+        return InconsistentPosition(f"no layout fits both the clues and the mine count of {prior}")
+    engine = engine_for(position, _ANY_COUNT, _BUDGET)
+    fewest = int(engine.placed)
+    most = fewest + int(engine.sums_width) - 1 + int(engine.frames[0]["outside"])
+    allowed = np.flatnonzero(layout_log_weights(prior, position.cells.size) > -np.inf)
+    span = f"{fewest}" if fewest == most else f"{fewest} to {most}"
+    gaps = (
+        ", though not every number between" if np.any((allowed > fewest) & (allowed < most)) else ""
+    )
+    flags = np.count_nonzero(position.known_mines)
+    with_flags = f" ({flags} of them flagged)" if flags else ""
+    return InconsistentPosition(
+        f"the mine count does not fit: the prior is {prior}, "
+        f"but the mines in the position number {span}{with_flags}{gaps}"
+    )

@@ -1,0 +1,201 @@
+"""Proofs from one clue, or from two. They need no prior and no counting."""
+
+import threading
+
+import numpy as np
+
+from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, PEEKED
+from mcmine.game.position import Position
+from mcmine.support.arrays import Bools, Ints
+from mcmine.support.compiled import Record, inner, kernel, new_record, record_layout
+from mcmine.support.errors import InconsistentPosition
+
+# What is proved of a square. One sum over its neighbours counts the unknown and the mined at once.
+SAFE, UNKNOWN, MINED = 0, 1, 16
+NO_FAULT = -1
+# A cell that is safe but gives no number, for asking what a position implies without some clues.
+BLANK = 15
+
+BOARD = record_layout(
+    rows=np.int64,
+    cols=np.int64,
+    squares=np.int64,
+    mines=np.int64,  # squares proved mined
+    unknown=np.int64,
+    fault=np.int64,  # a clue that cannot be met
+    neighbours=(np.uint16, (MAX_SQUARES, 8)),
+    known=(np.int8, MAX_SQUARES),
+    is_clue=(np.int8, MAX_SQUARES),
+    need=(np.int8, MAX_SQUARES),  # a clue's mines that are not yet found
+    left=(np.int8, MAX_SQUARES),  # a clue's unknown neighbours
+    pending=(np.uint16, 9 * MAX_SQUARES),  # clues that now decide all their squares
+    pending_count=np.int64,
+)
+
+_local = threading.local()
+
+
+def board_for(position: Position) -> Record:
+    """This thread's working board, with the shape of `position`."""
+    if not hasattr(_local, "board"):
+        _local.board, _local.shape = new_record(BOARD), None
+    board = _local.board
+    if _local.shape != position.cells.shape:
+        board.rows, board.cols = _local.shape = position.shape
+        board.squares = position.cells.size
+        board.neighbours[: position.cells.size] = position.neighbours
+    return board
+
+
+def proved_board(position: Position, *, pairs: bool = True) -> Record:
+    """This thread's working board, holding all that logic proves of `position`."""
+    board = board_for(position)
+    if not prove(board, position.cells.ravel(), pairs):
+        row, col = divmod(int(board.fault), position.cols)
+        raise InconsistentPosition(f"the clue at ({row}, {col}) cannot be met", [(row, col)])
+    return board
+
+
+def deduce(position: Position, *, pairs: bool = True) -> tuple[Bools, Bools]:
+    """[R, C] the unopened squares that are proved safe, and the mines, known ones included."""
+    known = proved_board(position, pairs=pairs).known[: position.cells.size].reshape(position.shape)
+    return (known == SAFE) & ~position.opened, known == MINED
+
+
+@kernel
+def prove(board: Record, cells: Ints, pairs: bool) -> bool:
+    """Load flat cells and prove what clues can, alone or also in pairs. False if they conflict."""
+    _load(board, cells)
+    propagate(board)
+    while pairs and board.fault == NO_FAULT and settle_pairs(board):
+        propagate(board)
+    return board.fault == NO_FAULT
+
+
+@kernel
+def list_safe(board: Record, cells: Ints, squares: Ints) -> int:
+    """Write the proved safe squares that are not open yet; return how many."""
+    found = 0
+    for square in range(board.squares):
+        if cells[square] >= COVERED and board.known[square] == SAFE:
+            squares[found] = square
+            found += 1
+    return found
+
+
+@inner
+def _load(board: Record, cells: Ints) -> None:
+    unknown = mines = 0
+    for square in range(len(cells)):
+        is_covered, is_mine = cells[square] == COVERED, cells[square] == MINE
+        board.known[square] = UNKNOWN * is_covered + MINED * is_mine
+        board.is_clue[square] = False
+        unknown += is_covered
+        mines += is_mine
+    board.unknown, board.mines = unknown, mines
+    board.fault, board.pending_count = NO_FAULT, 0
+    for square in range(len(cells)):
+        if board.known[square] == SAFE and cells[square] != BLANK:
+            add_clue(board, square, cells[square] & (PEEKED - 1))
+            review(board, square)
+
+
+@inner
+def add_clue(board: Record, square: int, number: int) -> None:
+    """Give a safe square its number."""
+    around = 0
+    for side in range(8):
+        around += board.known[board.neighbours[square, side]]
+    board.is_clue[square] = True
+    board.left[square] = around & (MINED - 1)
+    board.need[square] = number - around // MINED
+
+
+@inner
+def review(board: Record, clue: int) -> None:
+    """Note a clue that cannot be met, or that decides all its squares."""
+    need, left = board.need[clue], board.left[clue]
+    if need < 0 or need > left:
+        if board.fault == NO_FAULT:
+            board.fault = clue
+    elif left > 0 and (need == 0 or need == left):
+        board.pending[board.pending_count] = clue
+        board.pending_count += 1
+
+
+@inner
+def mark(board: Record, square: int, is_mine: bool, change: int) -> None:
+    """Make an unknown square known (`change` 1), or unknown again (-1), and draw no conclusion."""
+    board.known[square] = MINED * is_mine if change > 0 else UNKNOWN
+    board.unknown -= change
+    board.mines += change * is_mine
+    for side in range(8):
+        # Squares that are no clue are updated too: that is quicker than asking, and never read.
+        other = board.neighbours[square, side]
+        board.left[other] -= change
+        board.need[other] -= change * is_mine
+
+
+@inner
+def settle(board: Record, square: int, is_mine: bool) -> None:
+    """Make an unknown square known, and review the clues around it."""
+    mark(board, square, is_mine, 1)
+    for side in range(8):
+        if board.is_clue[board.neighbours[square, side]]:
+            review(board, board.neighbours[square, side])
+
+
+@inner
+def propagate(board: Record) -> None:
+    """Settle what single clues decide, until none decides any more."""
+    while board.pending_count > 0 and board.fault == NO_FAULT:
+        board.pending_count -= 1
+        clue = board.pending[board.pending_count]
+        if board.left[clue] > 0:
+            _settle_around(board, clue, -1, board.need[clue] > 0)
+
+
+@inner
+def settle_pairs(board: Record) -> bool:
+    """Apply the rule for two clues wherever it holds; return whether it settled a square."""
+    before = board.unknown
+    for clue in range(board.squares):
+        if not board.is_clue[clue] or board.left[clue] == 0:
+            continue
+        row, col = divmod(clue, board.cols)
+        for other_row in range(max(row - 2, 0), min(row + 3, board.rows)):
+            for other_col in range(max(col - 2, 0), min(col + 3, board.cols)):
+                other = other_row * board.cols + other_col
+                if other != clue and board.is_clue[other] and board.left[other] > 0:
+                    _settle_pair(board, clue, other)
+    return board.unknown < before
+
+
+@inner
+def _settle_pair(board: Record, clue: int, other: int) -> None:
+    """If `clue` needs all its own squares to exceed `other` as it does, `other`'s own are safe."""
+    own = 0
+    for side in range(8):
+        square = board.neighbours[clue, side]
+        own += board.known[square] == UNKNOWN and not touches(board, other, square)
+    if own < board.left[clue] and board.need[clue] - board.need[other] == own:
+        _settle_around(board, clue, other, True)
+        _settle_around(board, other, clue, False)
+
+
+@inner
+def _settle_around(board: Record, clue: int, spared: int, is_mine: bool) -> None:
+    """Settle a clue's unknown squares, except those beside the clue `spared` (-1: none)."""
+    for side in range(8):
+        square = board.neighbours[clue, side]
+        if board.known[square] == UNKNOWN and (spared < 0 or not touches(board, spared, square)):
+            settle(board, square, is_mine)
+
+
+@inner
+def touches(board: Record, square: int, other: int) -> bool:
+    """Whether two different squares are neighbours."""
+    found = False
+    for side in range(8):
+        found |= board.neighbours[square, side] == other
+    return found

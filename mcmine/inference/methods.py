@@ -1,0 +1,93 @@
+"""Inference methods by name."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from mcmine.game.position import Position
+from mcmine.inference.base import Posterior
+from mcmine.inference.exact.engine import DEFAULT_BUDGET
+from mcmine.inference.exact.posterior import ExactPosterior
+from mcmine.inference.priors import Prior
+from mcmine.support.errors import McmineError, TooLarge, unknown_choice
+from mcmine.support.plugins import load_plugin
+
+
+def _auto(
+    position: Position, prior: Prior, seed: int, *, budget: int = DEFAULT_BUDGET, **options: Any
+) -> Posterior:
+    try:
+        return ExactPosterior(position, prior, budget=budget)
+    except TooLarge:
+        from mcmine.inference.auto import hybrid_posterior
+
+        return hybrid_posterior(position, prior, seed, budget=budget, **options)
+
+
+def _exact(
+    position: Position, prior: Prior, seed: int, *, budget: int = DEFAULT_BUDGET
+) -> Posterior:
+    return ExactPosterior(position, prior, budget=budget)
+
+
+def _enumerate(position: Position, prior: Prior, seed: int) -> Posterior:
+    from mcmine.inference.enumeration import ListedPosterior
+
+    return ListedPosterior(position, prior)
+
+
+# Each is called as (position, prior, seed, **options). A string is loaded only when it is wanted.
+METHODS: dict[str, Callable[..., Posterior] | str] = {
+    "auto": _auto,
+    "exact": _exact,
+    "enumerate": _enumerate,
+}
+
+
+def posterior(
+    position: Position, prior: Prior, method: str = "auto", *, seed: int = 0, **options: Any
+) -> Posterior:
+    """Each square's chance of a mine.
+
+    Args:
+        position: What is seen.
+        prior: What is believed about the number of mines.
+        method: `auto`, `exact`, `enumerate`, `rejection`, `gibbs`, `smc`, or a sampler of one's
+            own as `module:name`.
+        seed: Fixes a sampler's draws.
+        options: The method's own, such as a budget.
+
+    Raises:
+        InconsistentPosition: No layout fits.
+        TooLarge: The position is past the budget of `exact` or `enumerate`.
+    """
+    if not isinstance(position, Position):
+        raise McmineError(f"{type(position).__name__} is no Position; see Position.from_text")
+    if options:
+        check_method(method, options)
+    return _method(method)(position, prior, seed, **options)
+
+
+def check_method(method: str, options: dict[str, Any]) -> None:
+    """Refuse an unknown method, or an option that it does not take."""
+    valid = _option_names(method)
+    for option in options:
+        if valid is not None and option not in valid:
+            raise unknown_choice(f"option of {method}", option, valid)
+
+
+@functools.cache
+def _method(name: str) -> Callable[..., Posterior]:
+    if name not in METHODS:
+        raise unknown_choice("method", name, [*METHODS, "module:name"])
+    method = METHODS[name]
+    return load_plugin(method) if isinstance(method, str) else method
+
+
+@functools.cache
+def _option_names(name: str) -> list[str] | None:
+    parameters = inspect.signature(_method(name)).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return None
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]

@@ -15,6 +15,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import types
+from numba.extending import typeof_impl
 
 from mcmine.support.cache import cache_folder
 from mcmine.support.notices import notify_once
@@ -67,6 +68,7 @@ def new_record(layout: np.dtype[Any]) -> Record:
 
 
 _numba_type = functools.cache(numba.from_dtype)
+typeof_impl.register(_OwnedRecord)(lambda record, _context: record._numba_type_)
 
 
 def record_layout(**fields: Any) -> np.dtype[Any]:

@@ -26,7 +26,7 @@ _MAX_IDLE_DIGS = 10
 _PAUSE_SECONDS = 0.5
 
 
-class _Boom(Exception):
+class _Boom(McmineError):
     """We dug a mine."""
 
 
@@ -91,7 +91,7 @@ def _command(connection: Connection, command: str, shape: tuple[int, int]) -> li
     for _ in range(height + _MAX_STRAY_LINES):
         line = connection.read_line()
         if line.strip().upper().startswith("BOOM"):
-            raise _Boom
+            raise _Boom(f"the server answered '{command}' with BOOM")
         if not line and not rows:
             blanks += 1
         elif _ROW.fullmatch(line) and len(line.rstrip()) < 2 * width:

@@ -14,6 +14,10 @@ from mcmine.adapters.tcp.pilot import Pilot
 from mcmine.adapters.tcp.schedule import Schedule
 from mcmine.adapters.tcp.seats import MAX_LINE, AgentSeat, ClientSeat, Forfeit, Seat
 from mcmine.adapters.tcp.table import Table
+from mcmine.game.field import Field
+from mcmine.game.moves import Move
+from mcmine.game.referee import Game
+from mcmine.game.rules import Rules
 from mcmine.support.errors import McmineError
 
 LOOPBACK = "127.0.0.1"
@@ -56,6 +60,7 @@ class GameServer:
     @contextlib.asynccontextmanager
     async def listening(self, host: str = LOOPBACK, port: int = 0) -> AsyncIterator[int]:
         """Serve for the length of the block, which gets the port. Port 0 takes a free one."""
+        _warm_up()
         try:
             listener = await asyncio.start_server(
                 self._accept, host, port, limit=MAX_LINE, backlog=1024
@@ -83,7 +88,7 @@ class GameServer:
                 async with self.listening() as number:
                     port.set_result(number)
                     await asyncio.wrap_future(finished)
-            except McmineError as error:
+            except Exception as error:
                 port.set_exception(error)
 
         thread = threading.Thread(target=lambda: asyncio.run(serve()), daemon=True)
@@ -157,3 +162,11 @@ class GameServer:
         self._waiting = None
         if self._rival:
             await self._series(client, AgentSeat(await asyncio.to_thread(self._rival)))
+
+
+def _warm_up() -> None:
+    """Compile the referee now, rather than while a client's clock runs."""
+    game = Game(Field([[False, False, True]]), Rules(flood=False, reach=1))
+    game.play(Move("open", 0, 0))
+    game.play(Move("open", 0, 1))
+    game.score()

@@ -117,7 +117,7 @@ class Schedule:
     def _rules(
         self, base: Rules, growth: float, entry: Entry | None, rng: np.random.Generator
     ) -> Rules:
-        given = dict(entry.costs) if entry else {}
+        given: dict[str, Any] = dict(entry.costs) if entry else {}
         spans = {"c_dead": self.c_dead, "c_peek": self.c_peek}
         given |= {name: span.draw(rng) for name, span in spans.items() if span} | self.rules
         costs: dict[str, Any] = {"c_dead": 0.0, "c_peek": None}

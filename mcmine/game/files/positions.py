@@ -99,9 +99,9 @@ def _hunter_fault(symbol: str) -> str:
 
 
 def _read_request(text: str) -> ParsedPosition:
-    from mcmine.game.files.request import parse_request  # pydantic is slow to load
+    from mcmine.game.files.request import is_xml, parse_request  # pydantic is slow to load
 
-    return parse_request(text).parsed_position()
+    return parse_request(text, xml=is_xml(text)).parsed_position()
 
 
 def _read_hunter(lines: Sequence[Line]) -> ParsedPosition:

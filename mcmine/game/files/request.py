@@ -39,9 +39,8 @@ class MineRequest(BaseModel):
         return ParsedPosition(position, self.flags_remaining + int(position.known_mines.sum()))
 
 
-def parse_request(text: str) -> MineRequest:
-    """Read a request in whichever syntax it has."""
-    if not is_xml(text):
+def parse_request(text: str, *, xml: bool) -> MineRequest:
+    if not xml:
         return from_json(MineRequest, text)
     root = parse_xml(text, "MineRequest")
     fields: dict[str, Any] = xml_fields(root, but="board")

@@ -1,0 +1,125 @@
+"""From a board to its moves, within a time limit and with no memory of other boards."""
+
+import asyncio
+import functools
+import logging
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from mcmine.adapters.hunter.replies import agent_moves, certain_moves, rough_risk, safest_guess
+from mcmine.adapters.hunter.slow_lane import SlowLane
+from mcmine.agents.match import play_game
+from mcmine.agents.protocol import Agent
+from mcmine.agents.registry import agent_options
+from mcmine.game.boardsets import deal
+from mcmine.game.moves import Move
+from mcmine.game.view import View
+from mcmine.inference.logic import deduce
+from mcmine.inference.methods import posterior
+from mcmine.inference.priors import Count
+from mcmine.support.arrays import Floats
+from mcmine.support.errors import InconsistentPosition, McmineError, TooLarge
+
+Answer = TypeVar("Answer")
+
+DEFAULT_TIME_LIMIT = 2.0
+_THINKING_SHARE = 0.5  # of the time limit, offered to the agent
+_WAITING_SHARE = 0.9  # after which the best moves in hand are sent
+_THREADS = 16
+_WARM_UP_GAMES = 8
+
+log = logging.getLogger("mcmine.hunter")
+
+
+class Search:
+    """The work on one board. Each stage leaves what it learns, in case time runs out."""
+
+    def __init__(self, view: View, agent: str, time_limit: float | None) -> None:
+        self.view = view
+        self.risk: Floats | None = None
+        self._ask = functools.partial(agent_moves, agent, view, time_limit=time_limit)
+
+    def exactly(self) -> list[Move]:
+        """Every certain move, or else the agent's guess. Raises `TooLarge` past the budget."""
+        counted = posterior(self.view.position, Count(self.view.mines or 0), "exact")
+        self.risk = counted.p_mine
+        certain = certain_moves(self.view.position, counted.safe, counted.mined)
+        return certain or self._ask(method="exact")
+
+    def by_clues(self) -> list[Move]:
+        return certain_moves(self.view.position, *deduce(self.view.position))
+
+    def by_sampling(self) -> list[Move]:
+        return self._ask()
+
+    def at_once(self) -> list[Move]:
+        if self.risk is not None:
+            return safest_guess(self.view.position, self.risk)
+        return self.by_clues() or safest_guess(self.view.position, rough_risk(self.view))
+
+
+class Responder:
+    """Answers many clients at once. `agent` guesses when no move is certain."""
+
+    def __init__(self, agent: str = "mcmine", time_limit: float = DEFAULT_TIME_LIMIT) -> None:
+        if not (math.isfinite(time_limit) and time_limit > 0):
+            raise McmineError(f"the time limit is a positive number of seconds, not {time_limit}")
+        agent_options(agent)  # refuses an unknown name now, rather than at every request
+        self.agent = agent
+        self.time_limit = time_limit
+        self._threads = ThreadPoolExecutor(_THREADS, "hunter")
+        self._slow_lane = SlowLane()
+
+    def warm_up(self) -> None:
+        """Play a few games, so that no client waits for a kernel to compile or load."""
+        for game in range(_WARM_UP_GAMES):
+            board_set = "hunter-small" if game % 2 else "hunter-large"
+            play_game(deal(board_set, 0, game).new_game(), _Rehearsal(self._search))
+
+    async def moves_for(self, view: View) -> list[Move]:
+        """One move or more, in time. The only error is `InconsistentPosition`."""
+        search = self._search(view)
+        try:
+            async with asyncio.timeout(self.time_limit * _WAITING_SHARE):
+                return await self._think(search)
+        except TimeoutError:
+            log.warning("out of time on a %dx%d board: sending a quick reply", *view.position.shape)
+        except InconsistentPosition:
+            raise
+        except Exception as error:  # any status but 200 would end the client's whole run
+            log.error("the agent failed, so a quick reply is sent: %r", error)
+        return search.at_once()
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._slow_lane.close()
+
+    async def _think(self, search: Search) -> list[Move]:
+        try:
+            return await self._in_thread(search.exactly)
+        except TooLarge:
+            certain = await self._in_thread(search.by_clues)
+            return certain or await self._slow_lane.run(search.by_sampling)
+
+    async def _in_thread(self, work: Callable[[], Answer]) -> Answer:
+        return await asyncio.wrap_future(self._threads.submit(work))
+
+    def _search(self, view: View) -> Search:
+        return Search(view, self.agent, self.time_limit * _THINKING_SHARE)
+
+
+class _Rehearsal(Agent):
+    """Plays through the stages that requests will use."""
+
+    def __init__(self, search: Callable[[View], Search]) -> None:
+        self._search = search
+
+    def act(self, view: View) -> list[Move]:
+        search = self._search(view)
+        quick = search.at_once()
+        try:
+            return search.exactly()
+        except TooLarge:
+            return quick

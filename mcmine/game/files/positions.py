@@ -68,8 +68,16 @@ def parse_position(text: str, format: str | None = None) -> ParsedPosition:
     lines = board_lines(text)
     if len(lines) == 1:
         lines = [Line(lines[0].number, row) for row in lines[0].text.strip("/ \t").split("/")]
-    if format:
-        return _READERS[format](lines)
+    return _READERS[format](lines) if format else _detect(lines)
+
+
+def position_of_rows(lines: Sequence[Line]) -> ParsedPosition:
+    """A board typed among other lines, where mcmine's own symbols need no naming."""
+    is_own = all(_MCMINE.keys() >= set(line.squares) for line in lines)
+    return _read_mcmine(lines) if is_own else _detect(lines)
+
+
+def _detect(lines: Sequence[Line]) -> ParsedPosition:
     if _is_field(lines):
         raise McmineError(_NOT_A_POSITION)
     # Letters that mean a peek in mcmine's own text are more likely slips, so it must be named.

@@ -1,6 +1,7 @@
 """What the text formats share: finding the board among titles, and its squares among separators."""
 
 import re
+import statistics
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -68,13 +69,13 @@ def read_grid(lines: Sequence[Line], values: Mapping[str, int], legend: str) -> 
     if not lines:
         raise McmineError("the board has no rows")
     rows = [_row_of(line, lines[0]) for line in lines]
-    check_shape(len(rows), len(rows[0]))
+    usual = statistics.mode(map(len, rows))
+    check_shape(len(rows), usual)
     for line, row in zip(lines, rows, strict=True):
         if unknown := next((symbol for symbol in row if symbol not in values), None):
             raise line.error(f"unknown square {unknown!r}; use {legend}")
-        if len(row) != len(rows[0]):
-            first = f"line {lines[0].number} has {len(rows[0])}"
-            raise line.error(f"this row has {len(row)} squares, but {first}")
+        if len(row) != usual:
+            raise line.error(f"ragged rows: this one has {len(row)} squares, and others {usual}")
     return np.array([[values[symbol] for symbol in row] for row in rows], np.int8)
 
 

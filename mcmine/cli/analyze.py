@@ -1,0 +1,98 @@
+"""`mcmine analyze`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from mcmine.support.errors import InconsistentPosition, McmineError
+
+if TYPE_CHECKING:
+    from mcmine.game.rules import Goal, Rules, Start
+    from mcmine.inference.priors import Prior
+
+
+def analyze(
+    file: Annotated[str, typer.Argument(help="A position, or - for standard input.")],
+    mines: Annotated[
+        int | None, typer.Option(min=0, help="The total, flagged mines too. Default: the file's.")
+    ] = None,
+    density: Annotated[float | None, typer.Option(help="Each square's chance of a mine.")] = None,
+    unknown_count: Annotated[
+        bool, typer.Option("--unknown-count", help="Disregard the file's total.")
+    ] = False,
+    c_dead: Annotated[
+        float | None, typer.Option(help="The cost of a mine. With no costs, play to clear.")
+    ] = None,
+    c_peek: Annotated[float | None, typer.Option(help="The cost of the one peek.")] = None,
+    goal: Annotated[
+        Literal["points", "clear", "flag", "doubled"] | None,
+        typer.Option(help="Default: points if there are costs, else clear."),
+    ] = None,
+    start: Annotated[
+        Literal["free", "safe", "zero", "risky"] | None,
+        typer.Option(help="What protects the first square of an untouched board."),
+    ] = None,
+    ignore_flags: Annotated[
+        bool, typer.Option("--ignore-flags", help="Treat flagged squares as covered.")
+    ] = False,
+    format: Annotated[
+        str | None, typer.Option(help="hunter, mine, minesweepr, cs171 or mcmine. Default: detect.")
+    ] = None,
+    method: Annotated[
+        str, typer.Option(help="auto, exact, enumerate, rejection, gibbs or smc.")
+    ] = "auto",
+    seed: Annotated[int, typer.Option(min=0, help="Fixes a sampler's draws.")] = 0,
+    time_limit: Annotated[float | None, typer.Option(help="Seconds for looking ahead.")] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many moves to list.")] = 5,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    plot: Annotated[Path | None, typer.Option(help="Save the risk map: .png, .svg or .pdf.")] = None,
+) -> None:
+    """Show each square's risk, the certain squares, and the best moves with their reasons."""
+    from rich.console import Console
+
+    from mcmine.decision.advisor import advise
+    from mcmine.game.files import load_position
+    from mcmine.viz import analysis
+
+    position, total = load_position(file, format)
+    position = position.without_flags() if ignore_flags else position
+    prior = _prior(mines, density, unknown_count, total)
+    rules = _rules(c_dead, c_peek, goal, start)
+    if plot:
+        analysis.check_plot_path(plot)
+    try:
+        advice = advise(position, prior, rules, method=method, seed=seed, time_limit=time_limit)
+    except InconsistentPosition as error:
+        hint = " (--ignore-flags sets the flags aside)" if position.known_mines.any() else ""
+        raise InconsistentPosition(f"impossible board: {error}{hint}", error.squares) from error
+    if plot:
+        analysis.save_plot(advice, plot)
+    if as_json:
+        print(json.dumps(analysis.to_json(advice, top), allow_nan=False))
+    else:
+        Console(highlight=False, markup=False).print(analysis.report(advice, top))
+
+
+def _prior(mines: int | None, density: float | None, unknown: bool, total: int | None) -> "Prior":
+    from mcmine.inference.priors import Count, Density, UnknownCount
+
+    if (mines is not None) + (density is not None) + unknown > 1:
+        raise McmineError("give only one of --mines, --density and --unknown-count")
+    if density is not None:
+        return Density(density)
+    count = total if mines is None else mines
+    return UnknownCount() if unknown or count is None else Count(count)
+
+
+def _rules(
+    c_dead: float | None, c_peek: float | None, goal: "Goal | None", start: "Start | None"
+) -> "Rules":
+    from mcmine.game.rules import Rules
+
+    if c_peek is not None and c_dead is None:
+        raise McmineError("--c-peek needs --c-dead: a peek is worth only the deaths it avoids")
+    goal = goal or ("clear" if c_dead is None else "points")
+    usual_starts: dict[Goal, Start] = {"points": "free", "flag": "risky"}
+    return Rules(c_dead or 0.0, c_peek, goal, start or usual_starts.get(goal, "safe"))

@@ -1,0 +1,1 @@
+"""The interpreter behind `mcmine shell`. It loads only when that command runs."""

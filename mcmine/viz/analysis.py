@@ -1,0 +1,141 @@
+"""The analysis of one position: as a page for the terminal, as JSON and as a picture file."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from mcmine.decision.advice import Advice, Option
+from mcmine.game.moves import Move
+from mcmine.inference.base import Posterior
+from mcmine.inference.wording import percent
+from mcmine.support.arrays import Bools, Floats
+from mcmine.support.errors import McmineError, unknown_choice
+from mcmine.viz.terminal import render
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_MOST_LISTED = 200
+
+
+def report(advice: Advice, top: int = 5) -> Group:
+    """The risk map, the certain squares and the `top` moves, for Rich to print."""
+    posterior = advice.posterior
+    return Group(
+        Text(_heading(posterior), "bold"),
+        *([] if posterior.reliable else [Text("These estimates are not reliable.", "bold red")]),
+        "",
+        render(advice),
+        "",
+        _listing("Certainly safe", posterior.safe),
+        _listing("Certain mines", _new_mines(posterior)),
+        "",
+        Text("Best moves (row, column from 0 at the top left)", "bold"),
+        _moves_table(advice, top),
+    )
+
+
+def to_json(advice: Advice, top: int = 5) -> dict[str, Any]:
+    """All of the analysis in plain types. What was not worked out is None."""
+    posterior = advice.posterior
+    return {
+        "rows": advice.position.rows,
+        "cols": advice.position.cols,
+        "position": advice.position.to_text().split(),
+        "prior": repr(posterior.prior),
+        "goal": advice.rules.goal,
+        "method": posterior.method,
+        "exact": bool(posterior.exact),
+        "reliable": bool(posterior.reliable),
+        "expected_mines": posterior.expected_mines,
+        "p_mine": _grid(posterior.p_mine),
+        "stderr": _grid(posterior.stderr),
+        "safe": np.argwhere(posterior.safe).tolist(),
+        "mined": np.argwhere(_new_mines(posterior)).tolist(),
+        "move": _move(advice.move),
+        "value": _number(advice.value),
+        "basis": advice.basis,
+        "win_chance": _number(advice.win_chance),
+        "reason": advice.reason,
+        "options": [_option(option) for option in advice.options[:top]],
+        "open_value": _grid(advice.open_value),
+        "evoi": _grid(advice.evoi),
+        "peek_value": _grid(advice.peek_value),
+    }
+
+
+def check_plot_path(path: Path) -> None:
+    """Refuse a picture that cannot be saved before any work is done for it."""
+    if path.suffix.lower() not in _PLOT_SUFFIXES:
+        raise unknown_choice("kind of picture", path.suffix, _PLOT_SUFFIXES)
+    if not path.parent.is_dir():
+        raise McmineError(f"cannot save {path}: there is no folder {path.parent}")
+
+
+def save_plot(advice: Advice, path: Path) -> None:
+    from matplotlib import pyplot
+
+    figure = advice.plot().figure
+    try:
+        figure.savefig(path, dpi=150, bbox_inches="tight")
+    finally:
+        pyplot.close(figure)
+
+
+def _heading(posterior: Posterior) -> str:
+    position = posterior.position
+    error = "" if posterior.exact else f", standard error up to {percent(posterior.stderr.max())}"
+    return (
+        f"{position.rows}x{position.cols}, {position.covered.sum()} covered; "
+        f"{posterior.prior}; method {posterior.method}{error}"
+    )
+
+
+def _new_mines(posterior: Posterior) -> Bools:
+    return posterior.mined & ~posterior.position.known_mines
+
+
+def _listing(title: str, mask: Bools) -> Text:
+    squares = np.argwhere(mask).tolist()
+    listed = " ".join(f"({row},{col})" for row, col in squares[:_MOST_LISTED]) or "none"
+    more = " and more: --json lists all" if len(squares) > _MOST_LISTED else ""
+    return Text.assemble((f"{title} ({len(squares)}): ", "bold"), listed, more)
+
+
+def _moves_table(advice: Advice, top: int) -> Table:
+    """The best moves, and the safest guess too, so that passing it over has a visible reason."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(no_wrap=True)
+    table.add_column()
+    openings = (option for option in advice.options if option.move.kind == "open")
+    safest = min(openings, key=lambda option: round(option.risk, 12), default=None)
+    for rank, option in enumerate(advice.options, 1):
+        is_passed_over = option is safest and option.risk < advice.risk - 1e-12
+        if rank <= top or is_passed_over:
+            reason = "the safest square, but worth less: " * is_passed_over + option.reason
+            table.add_row(
+                f"{rank}.", str(option.move), Text(reason), style="bold" if rank == 1 else None
+            )
+    return table
+
+
+def _option(option: Option) -> dict[str, Any]:
+    numbers = {name: _number(getattr(option, name)) for name in ("value", "risk", "progress")}
+    return _move(option.move) | numbers | {"reason": option.reason}
+
+
+def _move(move: Move) -> dict[str, Any]:
+    row, col = (None, None) if move.kind == "stop" else (int(move.row), int(move.col))
+    return {"kind": move.kind, "row": row, "col": col}
+
+
+def _grid(values: Floats) -> list[list[float | None]]:
+    return [[_number(value) for value in row] for row in values.tolist()]
+
+
+def _number(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

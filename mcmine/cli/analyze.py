@@ -47,7 +47,9 @@ def analyze(
     time_limit: Annotated[float | None, typer.Option(help="Seconds for looking ahead.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many moves to list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    plot: Annotated[Path | None, typer.Option(help="Save the risk map: .png, .svg or .pdf.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Save the risk map: .png, .svg or .pdf.")
+    ] = None,
 ) -> None:
     """Show each square's risk, the certain squares, and the best moves with their reasons."""
     from rich.console import Console

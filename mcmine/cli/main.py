@@ -7,8 +7,12 @@ from typing import Annotated
 import typer
 
 from mcmine import __version__
+from mcmine.cli.analyze import analyze
+from mcmine.cli.hunter import hunter
 from mcmine.cli.play import play
+from mcmine.cli.sandbox import sandbox
 from mcmine.cli.server import server
+from mcmine.cli.shell import shell
 from mcmine.support.errors import McmineError
 
 # Plain help keeps Rich from loading, which would take most of the time that --help needs.
@@ -20,6 +24,10 @@ app = typer.Typer(
 )
 app.command()(play)
 app.command()(server)
+app.command()(analyze)
+app.command()(hunter)
+app.command()(sandbox)
+app.command()(shell)
 
 
 def _print_version(wanted: bool) -> None:

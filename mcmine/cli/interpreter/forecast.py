@@ -45,7 +45,9 @@ def forecast(
         return Forecast(*points, *win_chance)
     covered = max(int(view.position.covered.sum()), 1)
     games = games or min(max(_SQUARES_IN_ALL // covered, _FEWEST_GAMES), _MOST_GAMES)
-    ends = [(g.score() - view.score, won(g, 0)) for g in _play_outs(view, move, belief, games, seed)]
+    ends = [
+        (g.score() - view.score, won(g, 0)) for g in _play_outs(view, move, belief, games, seed)
+    ]
     mean_points, mean_wins = np.mean(ends, axis=0).tolist()
     basis = f"{games} play-outs"
     return Forecast(*(points or (mean_points, basis)), *(win_chance or (mean_wins, basis)))

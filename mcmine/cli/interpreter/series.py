@@ -12,7 +12,9 @@ from mcmine.cli.interpreter.forecast import won
 from mcmine.game.boardsets import Setting
 from mcmine.game.referee import Game
 from mcmine.inference.wording import percent
-from mcmine.study.statistics import mean_interval, wilson_interval
+from mcmine.study.intervals import mean_interval, rate_interval
+
+_LEVEL = 0.95
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Entrant:
 
     def __str__(self) -> str:
         games, wins = len(self.wins), sum(self.wins)
-        low, high = wilson_interval(wins, games)
+        _, low, high, _ = rate_interval(wins, games, _LEVEL)
         rate = f"{percent(wins / games)}, 95% interval {percent(low)} to {percent(high)}"
         outcomes = ", ".join(f"{name} {count}" for name, count in sorted(self.outcomes.items()))
         points = _mean(self.points)
@@ -65,5 +67,5 @@ def _mean(values: list[float]) -> str:
     mean = f"{np.mean(values):.2f}"
     if len(values) < 2:
         return mean
-    low, high = mean_interval(np.array(values))
+    _, low, high, _ = mean_interval(np.array(values), _LEVEL)
     return f"{mean} (95% interval {low:.2f} to {high:.2f})"

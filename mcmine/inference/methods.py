@@ -11,7 +11,7 @@ from mcmine.inference.exact.engine import DEFAULT_BUDGET
 from mcmine.inference.exact.posterior import ExactPosterior
 from mcmine.inference.priors import Prior
 from mcmine.support.errors import McmineError, TooLarge, unknown_choice
-from mcmine.support.plugins import load_plugin
+from mcmine.support.plugins import is_plugin, load_plugin
 
 
 def _auto(
@@ -42,6 +42,9 @@ METHODS: dict[str, Callable[..., Posterior] | str] = {
     "auto": _auto,
     "exact": _exact,
     "enumerate": _enumerate,
+    "rejection": "mcmine.inference.samplers.methods:by_rejection",
+    "gibbs": "mcmine.inference.samplers.methods:by_gibbs",
+    "smc": "mcmine.inference.samplers.methods:by_smc",
 }
 
 
@@ -79,6 +82,10 @@ def check_method(method: str, options: dict[str, Any]) -> None:
 
 @functools.cache
 def _method(name: str) -> Callable[..., Posterior]:
+    if is_plugin(name):
+        from mcmine.inference.samplers.methods import plugged_in
+
+        return plugged_in(name)
     if name not in METHODS:
         raise unknown_choice("method", name, [*METHODS, "module:name"])
     method = METHODS[name]

@@ -1,0 +1,149 @@
+"""The samplers as methods of `mcmine.posterior`: from a position to a `SampledPosterior`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcmine.game.position import Position
+from mcmine.inference.base import Posterior
+from mcmine.inference.faults import explain
+from mcmine.inference.frontier import Frontier, split_frontier
+from mcmine.inference.priors import Prior
+from mcmine.inference.samplers import driver
+from mcmine.inference.samplers.budget import Budget, check_whole
+from mcmine.inference.samplers.gibbs import gibbs
+from mcmine.inference.samplers.model import Model
+from mcmine.inference.samplers.outside import Outside
+from mcmine.inference.samplers.pilot import pilot
+from mcmine.inference.samplers.posterior import Request, SampledPosterior
+from mcmine.inference.samplers.rejection import rejection
+from mcmine.inference.samplers.skeleton import Sampler
+from mcmine.inference.samplers.smc import smc
+from mcmine.inference.samplers.tally import Draws
+from mcmine.support.arrays import Bools
+from mcmine.support.errors import InconsistentPosition, McmineError
+from mcmine.support.notices import notify_once
+from mcmine.support.plugins import load_plugin
+
+_NOTHING_SAMPLED = {
+    "samples": 0,
+    "chains": 0,
+    "acceptance_rate": 1.0,
+    "ess": np.inf,
+    "rhat": np.nan,
+    "log_odds": 0.0,
+    "doubts": (),
+}
+
+
+def as_method(name: str, build: Callable[..., Sampler]) -> Callable[..., Posterior]:
+    """A method that takes a budget, a `start`, and the options of the function `build`."""
+
+    def method(
+        position: Position,
+        prior: Prior,
+        seed: int,
+        *,
+        samples: int | None = None,
+        target_error: float | None = None,
+        time_limit: float | None = None,
+        start: ArrayLike | None = None,
+        **options: Any,
+    ) -> Posterior:
+        limits = {"samples": samples, "target_error": target_error, "time_limit": time_limit}
+        again = functools.partial(method, prior=prior, seed=seed, **limits, **options)
+        sampler = build(**options)
+        if not isinstance(sampler, Sampler):
+            raise McmineError(f"{name} must return a Sampler, not {type(sampler).__name__}")
+        request = Request(position, prior, name, again, samples)
+        return _sample(request, sampler, Budget(samples, target_error, time_limit), seed, start)
+
+    # Unknown options are refused by this signature.
+    *shared, _ = inspect.signature(method).parameters.values()
+    own = [
+        option if option.kind is option.VAR_KEYWORD else option.replace(kind=option.KEYWORD_ONLY)
+        for option in inspect.signature(build).parameters.values()
+    ]
+    method.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    return method
+
+
+def plugged_in(spec: str) -> Callable[..., Posterior]:
+    """The method named `module:name`: a `Sampler`, or a function from options to one."""
+    plugin = load_plugin(spec)
+    if isinstance(plugin, Sampler):
+        return as_method(spec, lambda: plugin)
+    if not inspect.isfunction(plugin) and not isinstance(plugin, functools.partial):
+        raise McmineError(f"{spec} is neither a Sampler nor a function that returns one")
+    return as_method(spec, plugin)
+
+
+by_gibbs = as_method("gibbs", gibbs)
+by_smc = as_method("smc", smc)
+by_rejection = as_method("rejection", rejection)
+
+
+def checked_frontier(position: Position, prior: Prior) -> Frontier:
+    try:
+        return split_frontier(position)
+    except InconsistentPosition:
+        raise explain(position, prior) from None
+
+
+def tuned(request: Request, model: Model, rng: np.random.Generator) -> tuple[Model, Bools]:
+    """See `pilot`."""
+    outcome = pilot(model, rng)
+    if outcome is None:
+        raise explain(request.position, request.prior)
+    return outcome
+
+
+def generator(seed: int) -> np.random.Generator:
+    check_whole("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def _sample(
+    request: Request, sampler: Sampler, budget: Budget, seed: int, start: ArrayLike | None
+) -> SampledPosterior:
+    rng, frontier = generator(seed), checked_frontier(request.position, request.prior)
+    outside = Outside(frontier, request.prior)
+    if not frontier.parts:
+        return _without_frontier(request, frontier, outside)
+    model, starts = tuned(request, Model.of_parts(request.position, frontier.parts, outside), rng)
+    if start is not None:
+        starts, sampler = _given_start(request.position, model, start), sampler._replace(trusted=False)
+    try:
+        run = driver.run(sampler, model, starts, budget, rng)
+        diagnostics = run.diagnostics
+    except driver.RanDry as dry:
+        notify_once(f"{request.method} ran dry on a large part of the frontier; gibbs takes over.")
+        run = driver.run(gibbs(), model, starts, budget, rng)
+        diagnostics = run.diagnostics | {"acceptance_rate": dry.acceptance_rate, "fallback": "gibbs"}
+    posterior = SampledPosterior(request, frontier, outside, lambda: run.draws, diagnostics)
+    posterior.fill(model.squares, run.estimate.p_mine, run.estimate.stderr)
+    posterior.fill_outside(run.estimate.total_weights)
+    return posterior
+
+
+def _without_frontier(request: Request, frontier: Frontier, outside: Outside) -> SampledPosterior:
+    if outside.log_weights(np.zeros(1, int))[0] == -np.inf:
+        raise explain(request.position, request.prior)
+    draws = Draws(np.zeros((2, 1, 0), np.uint8), np.ones((2, 1)))
+    posterior = SampledPosterior(request, frontier, outside, lambda: draws, dict(_NOTHING_SAMPLED))
+    posterior.fill_outside(np.ones((1, 1)))
+    return posterior
+
+
+def _given_start(position: Position, model: Model, start: ArrayLike) -> Bools:
+    layout = np.asarray(start, bool)
+    if layout.shape != position.shape:
+        raise McmineError(f"start needs the shape {position.shape}, not {layout.shape}")
+    starts = layout.ravel()[None, model.squares]
+    if not model.fits(starts).all():
+        raise McmineError("start is no layout of this position: it breaks a clue")
+    return starts

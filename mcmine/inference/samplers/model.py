@@ -1,0 +1,152 @@
+"""The distribution that every sampler draws from.
+
+Samplers see only the frontier: the squares that touch a clue and that logic leaves open. They
+draw it with weight exp(`log_odds` x mines), under which its parts are independent, and the driver
+corrects for the prior and for the rest of the board by reweighting on the number of mines.
+
+Shapes: N frontier squares in sweep order, part by part; M clues; P parts; D draws.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from mcmine.game.position import Position
+from mcmine.inference.frontier import Part
+from mcmine.support.arrays import Bools, Floats, Ints
+
+# A NumPy array while a plan is prepared, and a JAX array inside a kernel.
+Array: TypeAlias = Any
+
+# Kernels compile once for each size, and loop over the real squares only. No size is a power of
+# two, because chains that lie a power of two apart evict one another from the CPU's cache.
+_SIZES = (40, 320, 2624, 10_560, 66_240)
+
+
+class Clues(NamedTuple):
+    """A model as kernels see it, padded to one of a few sizes Z.
+
+    Index Z - 1 is a spare square that is never mined, and a spare clue. Short rows point at it.
+
+    Attributes:
+        squares: [] N, the number of real squares.
+        members: [Z, 8] each clue's squares.
+        needs: [Z] the mines that each clue needs among them.
+        clues_of: [Z, 8] each square's clues.
+        log_odds: [] the log weight of a mine.
+    """
+
+    squares: Array
+    members: Array
+    needs: Array
+    clues_of: Array
+    log_odds: Array
+
+
+class Rest(Protocol):
+    """The prior and all squares that are not sampled. They care only how many mines are."""
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The fewest and the most mines that they leave for the sampled squares."""
+
+    def log_weights(self, totals: Ints) -> Floats:
+        """The posterior's log weight of one sampled layout with each of these totals."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The clues on the frontier, and what the rest of the board makes of its total.
+
+    Attributes:
+        squares: [N] where each lies on the flat board.
+        part_bounds: [P + 1] part p is the squares from `part_bounds[p]` up to the next bound.
+        members: [M, 8] each clue's squares, rising, then -1s. Clues are sorted by first square.
+        needs: [M] the mines that each clue needs among them.
+        rest: What the prior and the other squares make of a total.
+        log_odds: The log weight of a mine while sampling.
+    """
+
+    squares: Ints
+    part_bounds: Ints
+    members: Ints
+    needs: Ints
+    rest: Rest
+    log_odds: float = 0.0
+
+    @classmethod
+    def of_parts(cls, position: Position, parts: Sequence[Part], rest: Rest) -> "Model":
+        squares, clues, needs = (np.concatenate(column) for column in zip(*parts, strict=True))
+        absent = len(squares)
+        index = np.full(position.cells.size, absent)
+        index[squares] = np.arange(len(squares))
+        members = np.sort(index[position.neighbours[clues]], axis=1)
+        # Sorts the clues, and drops those that repeat another.
+        rows = np.array(sorted(set(map(tuple, np.column_stack([members, needs]).tolist()))))
+        members = np.where(rows[:, :8] == absent, -1, rows[:, :8])
+        part_bounds = np.cumsum([0, *(len(part.squares) for part in parts)])
+        return cls(squares, part_bounds, members, rows[:, 8].copy(), rest)
+
+    def __len__(self) -> int:
+        return len(self.squares)
+
+    @property
+    def size(self) -> int:
+        """Z, the padded length of a layout."""
+        return padded_size(max(len(self), len(self.needs)))
+
+    @functools.cached_property
+    def clues_of(self) -> Ints:
+        """[N, 8] each square's clues, rising, then -1s."""
+        clue, place = np.nonzero(self.members >= 0)
+        order = np.argsort(self.members[clue, place], kind="stable")
+        square = self.members[clue, place][order]
+        rows = np.full((len(self), 8), -1, np.int64)
+        rows[square, np.arange(len(square)) - np.searchsorted(square, square)] = clue[order]
+        return rows
+
+    @functools.cached_property
+    def twins(self) -> Ints:
+        """[N] a label that squares with the very same clues share. They are interchangeable."""
+        labels: dict[bytes, int] = {}
+        return np.array([labels.setdefault(c.tobytes(), len(labels)) for c in self.clues_of], int)
+
+    @property
+    def rooms(self) -> Ints:
+        """[M] the number of squares of each clue."""
+        return (self.members >= 0).sum(axis=1)
+
+    def log_correction(self, totals: Ints) -> Floats:
+        """The log weight that turns a sampler's draw with such a total into the posterior's."""
+        return self.rest.log_weights(totals) - self.log_odds * totals
+
+    def fits(self, mines: Bools) -> Bools:
+        """[...] whether each of these [..., N] layouts meets every clue."""
+        sums = sum(mines[..., column] & (column >= 0) for column in self.members.T)
+        return (sums == self.needs).all(axis=-1)
+
+    def padded(self, array: Any, fill: float = 0, dtype: Any = np.int32) -> Array:
+        """`array` with its first axis filled up to Z."""
+        result = np.full((self.size, *np.shape(array)[1:]), fill, dtype)
+        result[: len(array)] = array
+        return result
+
+    def padded_indices(self, indices: Ints) -> Array:
+        """Likewise for squares or clues, with the spare one in place of each -1."""
+        return self.padded(indices, -1) % np.int32(self.size)
+
+    def clues(self) -> Clues:
+        return Clues(
+            np.int32(len(self)),
+            self.padded_indices(self.members),
+            self.padded(self.needs),
+            self.padded_indices(self.clues_of),
+            np.float32(self.log_odds),
+        )
+
+
+def padded_size(count: int) -> int:
+    return next(size for size in _SIZES if size > count)

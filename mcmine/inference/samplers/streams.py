@@ -1,0 +1,26 @@
+"""Cheap random numbers for inner loops, where splitting a JAX key would cost more than the step.
+
+A stream is 32 random bits drawn from a key. Its i-th number is a hash of the stream and i.
+"""
+
+import jax
+import jax.numpy as jnp
+
+from mcmine.inference.samplers.model import Array
+
+
+def new_streams(key: Array, count: int) -> Array:
+    return jax.random.bits(key, (count,), jnp.uint32)
+
+
+def substream(stream: Array, index: Array) -> Array:
+    """A Weyl sequence put through MurmurHash3's finalizer, as in SplitMix."""
+    bits = stream + jnp.asarray(index, jnp.uint32) * jnp.uint32(0x9E3779B9)
+    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
+    bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
+    return bits ^ (bits >> 16)
+
+
+def uniform(stream: Array, index: Array) -> Array:
+    """The `index`-th number of the stream, in [0, 1)."""
+    return (substream(stream, index) >> 8).astype(jnp.int32) * jnp.float32(2.0**-24)

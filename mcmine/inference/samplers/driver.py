@@ -105,7 +105,7 @@ def _is_precise(tally: Tally, sampler: Sampler, budget: Budget) -> bool:
 
 
 def _doubts(estimate: Estimate) -> list[str]:
-    largest = estimate.stderr.max()
+    largest = float(estimate.stderr.max())
     is_vague = largest * _SPARE_ERRORS > TOLERANCE
     return _doubts_of_errors(estimate) + is_vague * [f"a standard error is {largest:.3f}"]
 

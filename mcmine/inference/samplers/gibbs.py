@@ -73,4 +73,6 @@ def gibbs(*, regrow: bool = True, block_size: int | None = None) -> Sampler:
     if block_size is not None:
         check_whole("block_size", block_size, 1, WIDEST)
     width = block_size or (WIDEST if regrow else TEXTBOOK_WIDTH)
-    return Sampler(step, prepare=functools.partial(prepare, block_size=width, regrow=regrow), trusted=regrow)
+    return Sampler(
+        step, prepare=functools.partial(prepare, block_size=width, regrow=regrow), trusted=regrow
+    )

@@ -116,14 +116,20 @@ def _sample(
         return _without_frontier(request, frontier, outside)
     model, starts = tuned(request, Model.of_parts(request.position, frontier.parts, outside), rng)
     if start is not None:
-        starts, sampler = _given_start(request.position, model, start), sampler._replace(trusted=False)
+        starts, sampler = (
+            _given_start(request.position, model, start),
+            sampler._replace(trusted=False),
+        )
     try:
         run = driver.run(sampler, model, starts, budget, rng)
         diagnostics = run.diagnostics
     except driver.RanDry as dry:
         notify_once(f"{request.method} ran dry on a large part of the frontier; gibbs takes over.")
         run = driver.run(gibbs(), model, starts, budget, rng)
-        diagnostics = run.diagnostics | {"acceptance_rate": dry.acceptance_rate, "fallback": "gibbs"}
+        diagnostics = run.diagnostics | {
+            "acceptance_rate": dry.acceptance_rate,
+            "fallback": "gibbs",
+        }
     posterior = SampledPosterior(request, frontier, outside, lambda: run.draws, diagnostics)
     posterior.fill(model.squares, run.estimate.p_mine, run.estimate.stderr)
     posterior.fill_outside(run.estimate.total_weights)

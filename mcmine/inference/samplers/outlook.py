@@ -136,7 +136,11 @@ def _weigh(tile: Tile, events: Events, patterns: Array) -> Array:
 
     def weigh_half(mines: Array, totals: Array, weights: Array) -> Array:
         held = sum(mines[events.sampled[:, side]].astype(jnp.int32) for side in range(8))
-        left = events.mines[:, None] - held - _BREAKS_ANY_EVENT * mines[events.sampled[:, 8]].astype(jnp.int32)
+        left = (
+            events.mines[:, None]
+            - held
+            - _BREAKS_ANY_EVENT * mines[events.sampled[:, 8]].astype(jnp.int32)
+        )
         count = jnp.clip(left, 0, CONTENTS - 1)
         kind = events.unsampled[:, None], events.spared[:, None], count, totals
         chance, with_another = (jnp.where(left >= 0, p[kind], 0) * weights for p in patterns)
@@ -183,7 +187,9 @@ def _distinct(draws: Draws, most: int) -> Draws:
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     weights = np.bincount(inverse, weights[weights > 0])
     if len(first) > most:
-        kept, weights = np.unique(resample(weights, most, np.random.default_rng(0)), return_counts=True)
+        kept, weights = np.unique(
+            resample(weights, most, np.random.default_rng(0)), return_counts=True
+        )
         first = first[kept]
     return Draws(packed[first], weights / weights.sum())
 

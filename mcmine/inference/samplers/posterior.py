@@ -113,7 +113,9 @@ class SampledPosterior(Posterior):
         rng, (packed, weights) = np.random.default_rng(seed), self.draws
         chains = np.flatnonzero(weights.any(axis=1))
         length = max(1, int(np.mean(weights[chains].sum(1) ** 2 / (weights[chains] ** 2).sum(1))))
-        mines = self._unpack(np.array([packed[c, resample(weights[c], length, rng)] for c in chains]))
+        mines = self._unpack(
+            np.array([packed[c, resample(weights[c], length, rng)] for c in chains])
+        )
         row, col = np.divmod(self.squares, self.position.cols)
         draws = xarray.Dataset(
             {

@@ -112,4 +112,6 @@ def rejection(*, whole_board: bool = False) -> Sampler:
     """With `whole_board`, the naive form: a proposal must meet the clues of all parts at once."""
     check_switch("whole_board", whole_board)
     planner = functools.partial(prepare, whole_board=whole_board)
-    return Sampler(step, prepare=planner, chains=32, steps=1, markov=False, trusted=True, may_run_dry=True)
+    return Sampler(
+        step, prepare=planner, chains=32, steps=1, markov=False, trusted=True, may_run_dry=True
+    )

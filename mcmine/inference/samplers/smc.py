@@ -86,7 +86,9 @@ def _assign_slots(model: Model) -> Ints:
     return np.array(slots)
 
 
-def step(key: Array, plan: Plan, state: Array, turn: Array, *, particles: int) -> tuple[Array, Info]:
+def step(
+    key: Array, plan: Plan, state: Array, turn: Array, *, particles: int
+) -> tuple[Array, Info]:
     resampling, choosing, pairing = new_streams(key, 3)
     swarm = Swarm(
         jnp.zeros((len(plan.no_needs), particles), jnp.int8),
@@ -155,4 +157,11 @@ def _step_of(particles: int) -> functools.partial[tuple[Array, Info]]:
 def smc(*, particles: int = 512) -> Sampler:
     """Independent swarms of `particles`, each weighted by its own estimate of the evidence."""
     check_whole("particles", particles, 1, MOST_PARTICLES)
-    return Sampler(_step_of(int(particles)), prepare=prepare, chains=SWARMS, steps=1, markov=False, trusted=True)
+    return Sampler(
+        _step_of(int(particles)),
+        prepare=prepare,
+        chains=SWARMS,
+        steps=1,
+        markov=False,
+        trusted=True,
+    )

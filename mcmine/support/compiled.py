@@ -3,7 +3,6 @@
 Kernels release the GIL and are cached on disk. `NUMBA_BOUNDSCHECK=1` checks their indices.
 """
 
-import ctypes
 import functools
 import hashlib
 import mmap
@@ -14,8 +13,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import types
-from numba.extending import typeof_impl
+from numba.core import codegen, compiler, types
 
 from mcmine.support.cache import cache_folder
 from mcmine.support.notices import notify_once
@@ -36,39 +34,34 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only kernels call. It compiles faster, having no Python entry."""
-    return _compile(function, cached=False, no_cpython_wrapper=True)
+    """Compile a function that only kernels call. It compiles faster; Python must not call it."""
+    return _compile(function, cached=False, no_cpython_wrapper=True, pipeline_class=_InnerCompiler)
 
 
-class _OwnedRecord(mmap.mmap):
+class _OwnedRecord:
     """Zeroed memory that kernels take as a record, and whose fields Python can read and write.
 
     numba would work out the type of a NumPy record anew at every call, in tens of milliseconds.
     """
 
+    def __init__(self, layout: np.dtype[Any]) -> None:
+        data = mmap.mmap(-1, layout.itemsize, access=mmap.ACCESS_COPY)
+        whole = np.frombuffer(data, layout).reshape(())
+        vars(self).update(data=data, _numba_type_=numba.from_dtype(layout), _whole=whole)
+
     def __getattr__(self, name: str) -> Any:
-        if name not in self._fields:
+        if name not in self._whole.dtype.fields:
             raise AttributeError(name)
-        field = self._fields[name]
+        field = self._whole[name]
         return field[()] if field.ndim == 0 else field
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._fields[name][...] = value
+        self._whole[name] = value
 
 
 def new_record(layout: np.dtype[Any]) -> Record:
     """A zeroed record. Pages that are never touched take no memory."""
-    record = _OwnedRecord(-1, layout.itemsize, access=mmap.ACCESS_COPY)
-    # By address, not as a buffer: an exported buffer would keep the memory from being freed.
-    address = ctypes.addressof(ctypes.c_char.from_buffer(record))
-    whole = np.frombuffer((ctypes.c_char * layout.itemsize).from_address(address), layout)
-    fields = {name: whole.reshape(())[name] for name in layout.names or ()}
-    vars(record).update(_fields=fields, _numba_type_=_numba_type(layout))
-    return record
-
-
-_numba_type = functools.cache(numba.from_dtype)
-typeof_impl.register(_OwnedRecord)(lambda record, _context: record._numba_type_)
+    return _OwnedRecord(layout)
 
 
 def record_layout(**fields: Any) -> np.dtype[Any]:
@@ -76,7 +69,7 @@ def record_layout(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def _compile(function: Function, *, cached: bool, **options: bool) -> Function:
+def _compile(function: Function, *, cached: bool, **options: Any) -> Function:
     # Without numba's runtime, arrays pass between small functions with no reference counting.
     dispatcher = numba.njit(
         nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
@@ -84,7 +77,35 @@ def _compile(function: Function, *, cached: bool, **options: bool) -> Function:
     _compile_once_for_all_integers(dispatcher)
     if cached:
         _cache_by_sources(dispatcher, function.__module__)
+    else:
+        dispatcher._insert = lambda *_args: None  # there is no machine code for Python to call
     return cast(Function, dispatcher)
+
+
+class _UnfinishedLibrary(codegen.JITCodeLibrary):
+    """Code that is optimized and assembled only as part of the kernels that call it."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InnerCompiler(compiler.Compiler):
+    """By default numba optimizes a function again inside each caller, and in each of theirs."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        context = self.state.targetctx
+        self.state.library = _UnfinishedLibrary(context.codegen(), function.__qualname__)
+        self.state.flags.no_compile = True
+        result = super().compile_extra(function)
+
+        def entry(*_args: Any) -> None:
+            raise TypeError(f"only kernels can call {function.__name__}")
+
+        context.insert_user_function(entry, result.fndesc, [result.library])
+        return result._replace(entry_point=entry)
 
 
 def _compile_once_for_all_integers(dispatcher: Any) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from mcmine.game.rules import Rules
 from mcmine.support.errors import McmineError
 
 _COSTS = ("c_dead", "c_peek")
+_COMMENT = re.compile(r"^\s*#.*|\s#\s.*")
 _NO_PEEK = ("none", "-")
 # A file name, which may hold spaces, and then up to two costs.
 _SPACED_ROW = re.compile(r"(.+?)((?:\s+(?:-?[\d.,]+(?:e[-+]?\d+)?|none|-)){0,2})", re.IGNORECASE)
@@ -35,19 +37,30 @@ def read_batch(path: Path) -> list[Entry]:
 
 
 def _read_list(path: Path) -> list[Entry]:
-    entries: list[Entry] = []
-    columns = list(_COSTS)
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        text = re.sub(r"(^|\s)#.*", "", line).strip()
-        heading = re.findall("|".join(_COSTS), text.lower())
-        if heading and not entries and not (path.parent / _split(text)[0]).is_file():
-            columns = list(dict.fromkeys([*heading, *_COSTS]))
-        elif text.strip(",; \t"):
+    """Rows hold a file and its costs, unless a header names the columns; above it is a title."""
+    lines = [_COMMENT.sub("", line).strip() for line in read_text(path).splitlines()]
+    header = next((n for n, line in enumerate(lines, 1) if _read_header(line)), 0)
+    columns = _read_header(lines[header - 1]) if header else ["file", *_COSTS]
+    entries = []
+    for number, line in enumerate(lines[header:], header + 1):
+        if line.strip(",; \t"):
             try:
-                entries.append(_read_entry(_split(text), columns, path.parent))
+                entries.append(_read_entry(line, columns, path.parent))
             except (ValueError, OSError) as error:
                 raise McmineError(f"{path}, line {number}: {error}") from None
     return entries
+
+
+def _read_header(line: str) -> list[str]:
+    """Each column's meaning, or nothing if the line is no header."""
+    cells = re.split(r"[,;\t]" if re.search(r"[,;\t]", line) else r"\s+", line.lower())
+    names = [re.sub(r"^c[ _-]?(?=dead|peek)", "c_", cell.strip('" ')) for cell in cells]
+    others = [name for name in names if name not in _COSTS]
+    if len(others) in (0, len(names)):
+        return []
+    file = next((name for name in others if name in ("file", "field", "path")), others[0])
+    names[names.index(file)] = "file"
+    return names
 
 
 def _split(text: str) -> list[str]:
@@ -61,20 +74,28 @@ def _split(text: str) -> list[str]:
     return [spaced[1].strip('"'), *spaced[2].split()]
 
 
-def _read_entry(cells: list[str], columns: list[str], folder: Path) -> Entry:
-    name, *values = cells
-    if any(values[len(columns) :]):
-        raise McmineError("expected a file, c_dead and c_peek, and nothing more")
-    costs = {cost: _read_cost(cost, v) for cost, v in zip(columns, values, strict=False) if v}
-    return Entry(read_field(folder / name.replace("\\", "/")), costs)
+def _read_entry(line: str, columns: list[str], folder: Path) -> Entry:
+    cells = _split(line)
+    if any(cells[len(columns) :]):
+        raise McmineError(f"expected {', '.join(columns)}, and nothing more")
+    row = dict(zip(columns, cells, strict=False))
+    if not row.get("file"):
+        raise McmineError("no file is named")
+    costs = {name: _read_cost(name, row[name], ";" in line) for name in _COSTS if row.get(name)}
+    return Entry(read_field(folder / row["file"].replace("\\", "/")), costs)
 
 
-def _read_cost(name: str, text: str) -> float | None:
+def _read_cost(name: str, text: str, has_semicolons: bool) -> float | None:
+    """Spreadsheets that separate by semicolons mostly swap the roles of point and comma."""
     if name == "c_peek" and text.lower() in _NO_PEEK:
         return None
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise McmineError(f"{name} {text} can be read two ways; write it without the comma")
+    digits = unicodedata.normalize("NFKC", text).replace(" ", "")
+    grouped = re.fullmatch(r"[1-9]\d{0,2}([,.])\d{3}", digits)
+    if grouped and (grouped[1] == "," or has_semicolons):
+        raise McmineError(
+            f"{name} {text} can be read two ways; write 1200 or 1.2, not 1{grouped[1]}200"
+        )
     try:
-        return Rules(c_dead=float(text.replace(",", "."))).c_dead
+        return Rules(c_dead=float(digits.replace(",", "."))).c_dead
     except ValueError:
         raise McmineError(f"{name} must be a number, 0 or more, not {text!r}") from None

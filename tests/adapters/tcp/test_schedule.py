@@ -41,6 +41,8 @@ def test_a_bad_range_is_named(text):
         "my field.txt 50 2.5\n2 7 none\n",
         "# fields\n\n  my field.txt\t50\t2.5  # first\r\n2\t7\t-",
         'file,c_dead,c_peek\n"my field.txt", 50, 2.5\n,,\n2,7,None\n',
+        "My batch,,\nC Dead,Notes,File,C Peek\n50,hard,my field.txt,2.5\n7,,2,none\n",
+        "field c_dead c_peek\nmy field.txt 50 2.5\n2 7 -\n",
         "File;C_PEEK;C_DEAD\nmy field.txt;2,5;50\n2;none;7\n",
     ],
 )
@@ -60,6 +62,8 @@ def test_a_batch_list_as_people_save_it(folder, text, encoding):
         ("2\nlost 1 1", "line 2: .*lost"),
         ("2 -1", "c_dead must be"),
         ("2;1,000", "two ways"),
+        ("2;1.000", "two ways"),
+        ("2\t#DIV/0!", "c_dead must be"),
         ("2,1,1,1", "nothing more"),
     ],
 )

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from mcmine.inference.base import Posterior
     from mcmine.inference.methods import posterior
     from mcmine.inference.priors import Count, CountBetween, Density, UnknownCount
+    from mcmine.study.comparison import compare
+    from mcmine.study.replay import replay
+    from mcmine.study.runner import run_study
     from mcmine.support.errors import InconsistentPosition, McmineError
 
 _HOMES = {
@@ -46,9 +49,12 @@ _HOMES = {
     "UnknownCount": "inference.priors",
     "View": "game.view",
     "advise": "decision.advisor",
+    "compare": "study.comparison",
     "make_agent": "agents.registry",
     "play_game": "agents.match",
     "posterior": "inference.methods",
+    "replay": "study.replay",
+    "run_study": "study.runner",
     "read_field": "game.files",
     "read_position": "game.files",
 }
@@ -71,9 +77,12 @@ __all__ = [
     "UnknownCount",
     "View",
     "advise",
+    "compare",
     "make_agent",
     "play_game",
     "posterior",
+    "replay",
+    "run_study",
     "read_field",
     "read_position",
 ]

@@ -8,11 +8,13 @@ import typer
 
 from mcmine import __version__
 from mcmine.cli.analyze import analyze
+from mcmine.cli.compare import compare
 from mcmine.cli.hunter import hunter
 from mcmine.cli.play import play
 from mcmine.cli.sandbox import sandbox
 from mcmine.cli.server import server
 from mcmine.cli.shell import shell
+from mcmine.cli.study import replay, study
 from mcmine.support.errors import McmineError
 
 # Plain help keeps Rich from loading, which would take most of the time that --help needs.
@@ -28,6 +30,9 @@ app.command()(analyze)
 app.command()(hunter)
 app.command()(sandbox)
 app.command()(shell)
+app.command()(study)
+app.command()(compare)
+app.command()(replay)
 
 
 def _print_version(wanted: bool) -> None:

@@ -72,6 +72,11 @@ def posterior(
     return _method(method)(position, prior, seed, **options)
 
 
+def method_signature(method: str) -> inspect.Signature:
+    """The parameters of a method. Its options are the keyword-only ones."""
+    return inspect.signature(_method(method))
+
+
 def check_method(method: str, options: dict[str, Any]) -> None:
     """Refuse an unknown method, or an option that it does not take."""
     valid = _option_names(method)

@@ -1,0 +1,94 @@
+"""A chunk is a run of one cell's games: the unit that a worker plays and that is saved."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcmine.study.boards import Boards
+from mcmine.study.entrants import Entrant
+from mcmine.study.fingerprint import code_fingerprint
+from mcmine.study.games import Table
+from mcmine.study.keys import Kind
+from mcmine.study.timing import warm_clock
+from mcmine.study.variables import Record, record_dtype
+from mcmine.support.errors import McmineError
+
+_LONGEST_MESSAGE = 300
+
+# CPU time is the whole process's, since JAX computes on threads of its own. So a worker with
+# several threads plays one chunk at a time.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Chunk(NamedTuple):
+    """All that a worker needs to play some games of one cell."""
+
+    cell: int
+    games: range
+    kind: Kind
+    seed: int
+    boards: Boards
+    entrants: tuple[Entrant, ...]
+    plugins: list[str]
+    fingerprint: str
+
+
+class Failure(NamedTuple):
+    """What an entrant raised, and in which game."""
+
+    label: str
+    game: int
+    message: str
+
+
+class Played(NamedTuple):
+    """A chunk's results.
+
+    Attributes:
+        records: [games, seats] of `record_dtype`.
+        failures: Each entrant's first failure in the chunk, if it had one.
+    """
+
+    cell: int
+    first: int
+    records: NDArray[Any]
+    failures: list[Failure]
+    seconds: float = 0.0
+
+
+def play_chunk(chunk: Chunk) -> Played:
+    began = time.perf_counter()
+    if code_fingerprint(chunk.plugins) != chunk.fingerprint:
+        raise McmineError(
+            "a worker runs other code than this process: give it the same mcmine and the same "
+            "plug-ins, and restart it"
+        )
+    rows, failures = [], dict[str, Failure]()
+    with _ONE_AT_A_TIME, warm_clock() as clock:
+        measure = _measurer(chunk)
+        for game in chunk.games:
+            for entrant, record in zip(chunk.entrants, clock.run(measure, game), strict=True):
+                rows.append(record.values)
+                if record.error is not None and entrant.label not in failures:
+                    failures[entrant.label] = Failure(entrant.label, game, describe(record.error))
+    records = np.array(rows, record_dtype(chunk.kind)).reshape(len(chunk.games), -1)
+    seconds = time.perf_counter() - began
+    return Played(chunk.cell, chunk.games.start, records, list(failures.values()), seconds)
+
+
+def _measurer(chunk: Chunk) -> Callable[[int], list[Record]]:
+    if chunk.kind != "methods":
+        return Table(chunk.boards, chunk.entrants, chunk.seed).measure
+    from mcmine.study.methods import Bench  # games with a quick agent need no decision layer
+
+    return Bench(chunk.boards, chunk.entrants, chunk.seed).measure
+
+
+def describe(error: BaseException) -> str:
+    """An error as one printable line."""
+    text = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_MESSAGE]
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

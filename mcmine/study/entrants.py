@@ -1,0 +1,108 @@
+"""The agents or methods that a study compares."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from mcmine.agents.protocol import Agent
+from mcmine.agents.registry import AGENTS, agent_options, make_agent
+from mcmine.inference.methods import METHODS, method_signature
+from mcmine.study.config import Config
+from mcmine.study.keys import parse_prior
+from mcmine.support.errors import McmineError, unknown_choice
+from mcmine.support.plugins import is_plugin, load_plugin
+
+ANY = "..."
+
+
+class Entrant(NamedTuple):
+    """An agent or a method, by its label in the dataset, with its options as they are stored."""
+
+    label: str
+    name: str
+    options: Mapping[str, Any]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        prior = self.options.get("prior")
+        return {**self.options} | ({"prior": parse_prior(prior)} if prior else {})
+
+    @property
+    def plugins(self) -> list[str]:
+        """The user's own code that it names."""
+        names = (self.name, self.options.get("method"))
+        return [name for name in names if isinstance(name, str) and is_plugin(name)]
+
+    def new_agent(self) -> Agent:
+        return make_agent(self.name, **self.arguments)
+
+
+def make_entrant(config: Config, label: str, point: Mapping[str, Any]) -> Entrant:
+    """The entrant at one point of the sweep. It takes the swept options that it has not fixed."""
+    fixed = dict(config.entrants[label])
+    name = _located(config, fixed.pop(config.role))
+    options = {**point, **fixed}
+    if isinstance(options.get("method"), str):
+        options["method"] = _located(config, options["method"])
+    valid = valid_options(config, Entrant(label, name, options))
+    for key in fixed:
+        if key not in valid and ANY not in valid:
+            raise unknown_choice(f"option of {label}", key, valid)
+    # A user's own code that takes any option gets the swept ones.
+    takes_all = ANY in valid and is_plugin(name)
+    kept = {k: options[k] for k in sorted(options) if takes_all or k in fixed or k in valid}
+    entrant = Entrant(label, name, kept)
+    if config.role == "agent":
+        _check_builds(entrant)
+    return entrant
+
+
+def valid_options(config: Config, entrant: Entrant) -> list[str]:
+    """The options that an entrant names. `ANY` among them means that it accepts others too."""
+    if config.role == "method":
+        return ["prior", *_method_options(entrant.name, entrant.options, ["prior"])]
+    if (named := agent_options(entrant.name)) is not None:
+        return named
+    signature = inspect.signature(load_plugin(AGENTS.get(entrant.name, entrant.name)))
+    named = _names(signature.parameters.values())
+    if is_plugin(entrant.name) or "method" not in named:
+        return named
+    # A built-in agent hands the options that it does not name to its method.
+    named.remove(ANY)
+    method = entrant.options.get("method", signature.parameters["method"].default)
+    return [*named, *_method_options(str(method), entrant.options, named)]
+
+
+def _method_options(method: str, given: Iterable[str], known: list[str]) -> list[str]:
+    parameters = method_signature(method).parameters.values()
+    named = _names(each for each in parameters if each.kind > each.POSITIONAL_OR_KEYWORD)
+    if method != "auto":
+        return named
+    # `auto` hands the rest to a sampler. Asking those loads JAX, so it is done only if need be.
+    if set(given) - {*named, *known}:
+        named += [
+            key for other in METHODS if other != method for key in _method_options(other, [], [])
+        ]
+    return [key for key in dict.fromkeys(named) if key != ANY]
+
+
+def _names(parameters: Iterable[inspect.Parameter]) -> list[str]:
+    return [ANY if each.kind is each.VAR_KEYWORD else each.name for each in parameters]
+
+
+def _located(config: Config, name: str) -> str:
+    where, _, attribute = name.rpartition(":")
+    if where.endswith(".py"):
+        return f"{config.locate(where)}:{attribute}"
+    # Workers and replays may start in another folder, so a module found here goes by its path.
+    if where.isidentifier() and where != "__main__" and config.locate(f"{where}.py").is_file():
+        return f"{config.locate(f'{where}.py')}:{attribute}"
+    return name
+
+
+def _check_builds(entrant: Entrant) -> None:
+    try:
+        entrant.new_agent()
+    except Exception as error:
+        cause = error if isinstance(error, McmineError) else f"{type(error).__name__}: {error}"
+        raise McmineError(f"agent {entrant.label}: {cause}") from error

@@ -1,0 +1,119 @@
+"""A study's NetCDF file, and what its attributes say of where the results came from."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import xarray as xr
+
+from mcmine import __version__
+from mcmine.study.design import Study
+from mcmine.study.fingerprint import code_fingerprint, fields_fingerprint
+from mcmine.support.errors import McmineError
+
+FORMAT_VERSION = 1
+
+Stored: TypeAlias = str | os.PathLike[str] | xr.Dataset
+
+
+def provenance(study: Study) -> dict[str, Any]:
+    """The attributes of a study's dataset."""
+    config = study.config
+    attrs = {
+        "format_version": FORMAT_VERSION,
+        "kind": config.kind,
+        "measure": study.measure,
+        "config": config.to_json(),
+        "mcmine_version": __version__,
+        "code_fingerprint": code_fingerprint(study.plugins),
+    }
+    if study.fields:
+        attrs["fields_fingerprint"] = fields_fingerprint(study.fields)
+    if study.fields or study.plugins:
+        attrs["config_folder"] = str(config.home)
+    return attrs
+
+
+def open_results(source: Stored) -> xr.Dataset:
+    """A study's dataset, loaded, and checked to be one."""
+    if isinstance(source, xr.Dataset):
+        dataset, name = source, "the dataset"
+    else:
+        dataset, name = _load(Path(source)), str(source)
+    if not {"format_version", "kind", "config"} <= dataset.attrs.keys():
+        raise McmineError(f"{name} is not the result of an mcmine study")
+    if dataset.attrs["format_version"] != FORMAT_VERSION:
+        raise McmineError(
+            f"{name} has format {dataset.attrs['format_version']}, and this mcmine reads format "
+            f"{FORMAT_VERSION}: upgrade mcmine"
+        )
+    return dataset
+
+
+def write_results(dataset: xr.Dataset, path: Path) -> None:
+    """Replace the file in one step, so that a crash leaves the old one whole."""
+    encoding: dict[Any, dict[str, Any]] = {
+        name: {"zlib": True, "complevel": 6, "shuffle": True}
+        for name, variable in dataset.variables.items()
+        if variable.dtype != object or name == "outcome"
+    }
+    encoding["outcome"] |= {
+        "dtype": "S1",
+        "char_dim_name": "letter",
+    }  # as characters, it compresses
+    draft = path.with_name(f"{path.name}.draft")
+    try:
+        dataset.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def journal_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.partial")
+
+
+def check_same_study(path: Path, old: dict[str, Any], new: dict[str, Any]) -> None:
+    """Refuse to add to results of another config, or of other fields."""
+    before, now = _identity(old["config"]), _identity(new["config"])
+    changes = [
+        f"{key} was {before.get(key, 'not given')} and is now {now.get(key, 'not given')}"
+        for key in before | now
+        if before.get(key) != now.get(key)
+    ]
+    if old.get("fields_fingerprint") != new.get("fields_fingerprint"):
+        changes.append("the fields in the folder have changed")
+    if changes:
+        raise McmineError(
+            f"{path} holds results of another config ({changes[0]}): write to another file"
+        )
+
+
+def _identity(config: str) -> dict[str, str]:
+    """Each key that must stay the same, as text. The order of dimensions is among them."""
+    table = json.loads(config)
+    flat = {}
+    for section, content in table.items():
+        if section in ("agents", "methods", "sweep"):
+            flat[section] = json.dumps(list(content), ensure_ascii=False)
+        if isinstance(content, dict):
+            flat |= {f"{section}.{k}": json.dumps(v, sort_keys=True) for k, v in content.items()}
+        elif section not in ("games", "positions"):
+            flat[section] = json.dumps(content)
+    return flat
+
+
+def _load(path: Path) -> xr.Dataset:
+    if not path.exists() and journal_path(path).exists():
+        raise McmineError(f"{path} is not finished: run its study again to go on")
+    if not path.is_file():
+        raise McmineError(f"there is no file {path}")
+    try:
+        return xr.load_dataset(path, engine="h5netcdf")
+    except PermissionError:
+        raise
+    except (OSError, ValueError, KeyError):
+        raise McmineError(f"{path} is not the result of an mcmine study, or is damaged") from None

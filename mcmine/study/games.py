@@ -1,0 +1,142 @@
+"""Playing one game of a study, and taking its record."""
+
+import math
+from collections.abc import Iterator, Sequence
+from time import process_time
+from typing import Any
+
+from mcmine.agents.match import Turn, turns
+from mcmine.agents.protocol import Agent
+from mcmine.game.boardsets import game_generator
+from mcmine.game.moves import Move
+from mcmine.game.referee import Game
+from mcmine.game.view import View
+from mcmine.study.boards import Boards
+from mcmine.study.entrants import Entrant
+from mcmine.study.guesses import advice_for, has_started, is_guess
+from mcmine.study.variables import GAME_OUTCOMES, Record
+from mcmine.support.errors import McmineError
+from mcmine.support.plugins import is_plugin
+
+# No game needs this many turns for each square, even on foot.
+_MOST_TURNS_A_SQUARE = 100
+
+
+class Watched(Agent):
+    """An agent with a stopwatch, and what a study notes about its game."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.cpu_time = 0.0
+        self.longest_move = 0.0
+        self.guesses = 0
+        self.predicted = math.nan
+        self.error: BaseException | None = None
+        self._seed: int | None = None
+        self._started = False
+
+    def start(self, view: View, seed: int) -> None:
+        # The agent starts on its own first turn, so that any fault is in the turn of its owner.
+        if self._seed is None:
+            self._first_view, self._seed = view, seed
+
+    def act(self, view: View) -> Move | Sequence[Move]:
+        began = process_time()
+        if not self._started:
+            self._started, self.agent.advice = True, None
+            self.agent.start(self._first_view, self._seed or 0)
+        answer = self.agent.act(view)
+        spent = process_time() - began
+        self.cpu_time += spent
+        if spent > self.longest_move:
+            self.longest_move = spent
+        return answer
+
+
+class Table:
+    """Seats a cell's agents for one game after another."""
+
+    def __init__(self, boards: Boards, entrants: Sequence[Entrant], seed: int) -> None:
+        self._boards, self._entrants, self._seed = boards, entrants, seed
+        self._agents: list[Agent | None] = [None] * len(entrants)
+
+    def begin(self, number: int) -> tuple[Game, list[Watched], Iterator[Turn]]:
+        """Game `number`, its players, and its turns, which are played as they are asked for."""
+        rng = game_generator(self._seed, number)
+        game = self._boards.deal(rng, number).new_game()
+        players = [Watched(self._agent(seat)) for seat in range(len(self._entrants))]
+        return game, players, _turns_despite_errors(game, players, int(rng.random() * 2**30))
+
+    def measure(self, number: int) -> list[Record]:
+        game, players, played = self.begin(number)
+        for turn in played:
+            note_turn(game, players[turn.seat], turn)
+        for seat, player in enumerate(players):
+            if player.error is not None:
+                self._agents[seat] = None
+        return [Record(_values(game, seat, each), each.error) for seat, each in enumerate(players)]
+
+    def _agent(self, seat: int) -> Agent:
+        """A user's own agent is built for each game, so that it can carry nothing over."""
+        agent, entrant = self._agents[seat], self._entrants[seat]
+        if agent is None or is_plugin(entrant.name):
+            agent = self._agents[seat] = entrant.new_agent()
+        return agent
+
+
+def note_turn(game: Game, player: Watched, turn: Turn) -> None:
+    """Count the turn if it was a guess, and keep the agent's first forecast."""
+    advice = player.agent.advice
+    if game.players[turn.seat].outcome == "dead":
+        player.guesses += has_started(turn.view) or len(turn.moves) > 1
+    elif len(turn.moves) == 1:
+        player.guesses += is_guess(turn, advice, game.field)
+    is_first = advice is not None and math.isnan(player.predicted) and has_started(turn.view)
+    if is_first and (advice := advice_for(turn.moves[0], advice)):
+        in_points = game.rules.scored and game.rules.players == 1
+        player.predicted = advice.value + (turn.view.score if in_points else 0.0)
+
+
+def _turns_despite_errors(game: Game, players: list[Watched], seed: int) -> Iterator[Turn]:
+    """An agent that raises, breaks a rule or never ends forfeits, and its rival plays on."""
+    most = _MOST_TURNS_A_SQUARE * game.rows * game.cols
+    while not game.over:
+        try:
+            for count, turn in enumerate(turns(game, *players, seed=seed)):
+                yield turn
+                if count > most and not game.over:
+                    raise McmineError(f"the game had not ended after {most:,} turns")
+        except (Exception, SystemExit) as error:
+            players[game.turn].error = error
+            game.forfeit(game.turn)
+
+
+def _values(game: Game, seat: int, player: Watched) -> tuple[Any, ...]:
+    """In the order of `variables.GAME`, or of `variables.DUEL`."""
+    account, rules, score = game.players[seat], game.rules, game.score(seat)
+    won, match_points = account.outcome == "cleared", []
+    if rules.players == 2:
+        lead = score - game.score(1 - seat)
+        won, match_points = lead > 0, [0.5 if lead == 0 else float(lead > 0)]
+    return (
+        GAME_OUTCOMES.index(account.outcome) if player.error is None else _ERROR,
+        score,
+        won,
+        account.opened,
+        player.guesses,
+        account.peek is not None,
+        account.steps,
+        player.predicted,
+        player.cpu_time,
+        player.longest_move,
+        game.rows,
+        game.cols,
+        game.mines,
+        rules.c_dead,
+        math.inf if rules.c_peek is None else rules.c_peek,
+        game.perfect_score,
+        *match_points,
+    )
+
+
+_ERROR = GAME_OUTCOMES.index("error")

@@ -1,0 +1,58 @@
+"""Trying an inference method on one position, against the exact answer."""
+
+import math
+from collections.abc import Sequence
+from time import process_time
+from typing import Any
+
+import numpy as np
+
+from mcmine.game.boardsets import game_generator
+from mcmine.game.view import View
+from mcmine.inference.methods import posterior
+from mcmine.study.boards import Boards
+from mcmine.study.entrants import Entrant
+from mcmine.study.guesses import usual_prior
+from mcmine.study.positions import deal_position
+from mcmine.study.values import advice_at, value_of
+from mcmine.study.variables import METHOD_OUTCOMES, Record
+from mcmine.support.errors import TooLarge
+
+
+class Bench:
+    """Puts a cell's method to one position after another."""
+
+    def __init__(self, boards: Boards, entrants: Sequence[Entrant], seed: int) -> None:
+        (self._entrant,), self._boards, self._seed = entrants, boards, seed
+
+    def measure(self, number: int) -> list[Record]:
+        rng = game_generator(self._seed, number)
+        setting, view = deal_position(self._boards, rng, number)
+        options = self._entrant.arguments | {"seed": int(rng.random() * 2**30)}
+        options["prior"] = options.get("prior") or usual_prior(view)
+        failure = None
+        try:
+            outcome, measures = "answered", self._trial(view, options)
+        except TooLarge:
+            outcome, measures = "too large", _UNANSWERED
+        except (Exception, SystemExit) as error:
+            outcome, measures, failure = "error", _UNANSWERED, error
+        board = *setting.field.shape, setting.field.count, view.position.opened.sum()
+        return [Record((METHOD_OUTCOMES.index(outcome), *measures, *board), failure)]
+
+    def _trial(self, view: View, options: dict[str, Any]) -> tuple[Any, ...]:
+        """CPU time, largest and mean error, regret and reliability."""
+        began = process_time()
+        found = posterior(view.position, method=self._entrant.name, **options)
+        spent = process_time() - began
+        try:
+            best = advice_at(view, usual_prior(view), "exact")
+        except TooLarge:
+            return spent, math.nan, math.nan, math.nan, found.reliable
+        errors = np.abs(found.p_mine - best.posterior.p_mine)[view.position.covered]
+        move = advice_at(view, method=self._entrant.name, **options).move
+        regret = max(best.value - value_of(view, best, move), 0.0)
+        return spent, errors.max(), errors.mean(), regret, found.reliable
+
+
+_UNANSWERED = (math.nan, math.nan, math.nan, math.nan, False)

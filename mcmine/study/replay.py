@@ -1,0 +1,201 @@
+"""Playing one of a study's games again, move by move."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import xarray as xr
+
+from mcmine.agents.match import Turn
+from mcmine.decision.advice import Advice
+from mcmine.game.moves import Move
+from mcmine.game.position import Position
+from mcmine.game.referee import Game
+from mcmine.inference.wording import percent
+from mcmine.study.chunks import describe
+from mcmine.study.config import parse_config
+from mcmine.study.design import Study, design_study
+from mcmine.study.files import Stored, open_results
+from mcmine.study.fingerprint import fields_fingerprint
+from mcmine.study.games import Table, Watched, note_turn
+from mcmine.study.guesses import advice_for, risk_of, usual_prior
+from mcmine.study.keys import SETTING_KEYS, checked, checked_option
+from mcmine.study.results import dimension_name, labels
+from mcmine.study.values import advice_at, value_of
+from mcmine.support.errors import McmineError, unknown_choice
+from mcmine.support.notices import log
+
+
+class Step(NamedTuple):
+    """One turn of a game.
+
+    Attributes:
+        position: What the agent saw.
+        moves: One considered move, or a list of certain ones.
+        score: The agent's score afterwards.
+        risk: The chance that the move loses the game.
+        value: The points to come, or the chance of winning; NaN where nothing was weighed.
+        advice: The agent's own. For a guess of an agent that has none, it is mcmine's.
+    """
+
+    agent: str
+    position: Position
+    moves: tuple[Move, ...]
+    score: float
+    guess: bool
+    risk: float = 0.0
+    value: float = math.nan
+    advice: Advice | None = None
+
+    def __str__(self) -> str:
+        what = ", ".join(map(str, self.moves))
+        risk = f"a guess at {percent(self.risk)} risk" if self.guess else ""
+        value = "" if math.isnan(self.value) else f"value {self.value:.4g}"
+        parts = (f"{self.agent}: {what}", risk, value, f"score {self.score:g}")
+        return "; ".join(part for part in parts if part)
+
+
+@dataclass(frozen=True, repr=False)
+class Replay:
+    """A game's turns in order, the finished game, and what any agent raised, by label."""
+
+    steps: list[Step]
+    game: Game
+    agents: tuple[str, ...]
+    errors: dict[str, BaseException]
+
+    @property
+    def guesses(self) -> list[Step]:
+        return [step for step in self.steps if step.guess]
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each move."""
+        return (
+            pd.DataFrame(
+                (turn, step.agent, *move, step.guess, step.risk, step.value, step.score)
+                for turn, step in enumerate(self.steps)
+                for move in step.moves
+            ).set_axis(_COLUMNS, axis="columns")
+            if self.steps
+            else pd.DataFrame(columns=_COLUMNS)
+        )
+
+    def ending(self) -> str:
+        lines = []
+        for seat, label in enumerate(self.agents):
+            outcome = self.game.players[seat].outcome
+            end = f"failed ({describe(self.errors[label])})" if label in self.errors else outcome
+            lines.append(f"{label}: {end}, with {self.game.score(seat):g} points")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return "\n".join([*map(str, self.steps), self.ending()])
+
+
+_COLUMNS = ["turn", "agent", "kind", "row", "col", "guess", "risk", "value", "score"]
+
+
+def replay(source: Stored, game: int, **coordinates: Any) -> Replay:
+    """Play a study's game again, with the risk and the value of each guess.
+
+    Args:
+        source: The study's file, or its dataset.
+        game: The number of the game.
+        coordinates: `agent`, and a value for each swept dimension; in a duel, `rival` and `seat`
+            too. A dimension with one value can be left out.
+    """
+    dataset = open_results(source)
+    study = _study_of(dataset)
+    if game not in range(study.config.count):
+        raise McmineError(f"game must be from 0 to {study.config.count - 1}, not {game!r}")
+    place = _place(study, coordinates)
+    found = ((cell, seat) for cell in study.cells for seat, at in cell.places if at == place)
+    cell, seat = next(found, (None, 0))
+    if cell is None:
+        raise McmineError("no agent plays against itself")
+    agents = tuple(entrant.label for entrant in cell.entrants)
+    played, players, turns = Table(cell.boards, cell.entrants, study.config.seed).begin(int(game))
+    steps = [_step(played, agents[turn.seat], players[turn.seat], turn) for turn in turns]
+    _warn_if_changed(dataset, study, place, int(game), played.score(seat))
+    errors = {name: each.error for name, each in zip(agents, players, strict=True) if each.error}
+    return Replay(steps, played, agents, errors)
+
+
+def _study_of(dataset: xr.Dataset) -> Study:
+    if dataset.attrs["kind"] == "methods":
+        raise McmineError("a study of methods has no games to replay")
+    home = Path(dataset.attrs.get("config_folder", "."))
+    study = design_study(parse_config(json.loads(dataset.attrs["config"]), home))
+    if study.fields and fields_fingerprint(study.fields) != dataset.attrs["fields_fingerprint"]:
+        raise McmineError("the fields in the study's folder have changed since it was run")
+    return study
+
+
+def _place(study: Study, coordinates: dict[str, Any]) -> tuple[int, ...]:
+    keys = {dimension_name(study, key): key for key in study.grid}
+    for name in coordinates:
+        if name not in keys:
+            raise unknown_choice("dimension", name, keys)
+    return tuple(_index(study, key, name, coordinates) for name, key in keys.items())
+
+
+def _index(study: Study, key: str, name: str, coordinates: dict[str, Any]) -> int:
+    values = study.grid[key]
+    shown = labels(key, values).tolist()
+    if name not in coordinates:
+        if len(values) > 1:
+            raise McmineError(f"say which {name}: {', '.join(map(str, shown))}")
+        return 0
+    given = coordinates[name]
+    given = given.item() if hasattr(given, "item") else given
+    for index, label in enumerate(shown):
+        if given == label or str(given) in (str(label), json.dumps(values[index])):
+            return index
+    if key in study.config.sweep:
+        value = (checked if key in SETTING_KEYS else checked_option)(key, given)
+        if value in values:
+            return values.index(value)
+    raise unknown_choice(name, given, map(str, shown))
+
+
+def _step(game: Game, label: str, player: Watched, turn: Turn) -> Step:
+    guesses = player.guesses
+    note_turn(game, player, turn)
+    view, move = turn.view, turn.moves[0]
+    step = Step(
+        label, view.position, tuple(turn.moves), game.score(turn.seat), player.guesses > guesses
+    )
+    advice = advice_for(move, player.agent.advice)
+    if len(turn.moves) > 1:
+        return step._replace(risk=math.nan) if step.guess else step
+    if advice is None and step.guess:
+        advice = advice_at(view, usual_prior(view))
+    if advice is None:
+        return step
+    risk = risk_of(move, float(advice.posterior.p_mine[move.row, move.col]))
+    return step._replace(risk=risk, value=value_of(view, advice, move), advice=advice)
+
+
+def _warn_if_changed(
+    dataset: xr.Dataset, study: Study, place: tuple[int, ...], game: int, score: float
+) -> None:
+    at = {
+        dimension_name(study, key): labels(key, values)[index]
+        for (key, values), index in zip(study.grid.items(), place, strict=True)
+    }
+    try:
+        recorded = float(dataset["score"].sel(at | {"game": game}))
+    except (KeyError, ValueError):  # the dataset is only a part of the study
+        return
+    if not math.isclose(recorded, score, rel_tol=1e-6, abs_tol=1e-4):
+        log.warning(
+            f"This replay scores {score:g}, where the study recorded {recorded:g}: the code has "
+            "changed, or the agent does not draw all its chances from its seed."
+        )

@@ -1,0 +1,141 @@
+"""Running a study to its end, from wherever an earlier run left it."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from mcmine.study.chunks import Played
+from mcmine.study.cluster import play_here, play_on_cluster
+from mcmine.study.config import Source, read_config
+from mcmine.study.design import design_study
+from mcmine.study.files import (
+    check_same_study,
+    journal_path,
+    open_results,
+    provenance,
+    write_results,
+)
+from mcmine.study.journal import Journal, open_journal
+from mcmine.study.planner import Planner
+from mcmine.study.progress import show_progress
+from mcmine.study.results import Results
+from mcmine.study.variables import record_dtype
+from mcmine.support.errors import McmineError
+from mcmine.support.notices import log
+
+
+def run_study(
+    config: Source,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    games: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    allow_changed_code: bool = False,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Play a study and return its results.
+
+    Args:
+        config: A TOML file, the name of a bundled config, or the same keys as a dict.
+        out: The NetCDF file to write. Games are saved as they finish, and those that it already
+            holds are not played again. With None, nothing is saved.
+        games: Replaces the config's number of games or positions.
+        workers: The processes of the local cluster: one a core by default, 0 to use this one.
+        scheduler: The address of a Dask scheduler to use instead.
+        allow_changed_code: Add to results that other code gave.
+        progress: Show the progress on standard error.
+    """
+    study = design_study(read_config(config, games))
+    _check_workers(workers, scheduler, study.plugins)
+    results, attrs = Results(study), provenance(study)
+
+    def play(save: Callable[[Played], None]) -> None:
+        for played in _play(results, attrs["code_fingerprint"], workers, scheduler, progress):
+            save(played)
+
+    if out is None:
+        play(lambda _: None)
+        return results.to_dataset(attrs)
+    path = Path(out).expanduser().resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open_journal(journal_path(path)) as journal:
+        stored = _resume(path, journal, results, attrs, allow_changed_code)
+        if stored is not None:
+            return stored
+        journal.begin(attrs)
+        play(journal.add)
+        dataset = results.to_dataset(attrs)
+        write_results(dataset, path)
+        journal.forget_before(study.config.count)
+        return dataset
+
+
+def _check_workers(workers: int | None, scheduler: str | None, plugins: list[str]) -> None:
+    if workers is not None and scheduler:
+        raise McmineError("a scheduler has its own workers: give workers or scheduler, not both")
+    if workers is not None and not (isinstance(workers, int) and 0 <= workers <= 1024):
+        raise McmineError(f"workers is a whole number from 0 to 1024, not {workers!r}")
+    for name in plugins:
+        if name.startswith("__main__:") and workers != 0:
+            raise McmineError(f"workers cannot import {name}: put it in a file, or use workers=0")
+
+
+def _resume(
+    path: Path, journal: Journal, results: Results, attrs: dict[str, Any], allow_changed_code: bool
+) -> xr.Dataset | None:
+    """Take in what earlier runs saved. If the file already holds every game, return those."""
+    config = results.study.config
+    stored = open_results(path) if path.exists() else None
+    for old in (None if stored is None else stored.attrs, journal.attrs):
+        if old is not None:
+            check_same_study(path, old, attrs)
+            _admit_code(path, old, attrs, allow_changed_code)
+    if stored is not None:
+        if stored.sizes[config.unit] >= config.count:
+            log.warning(f"{path.name} already holds {stored.sizes[config.unit]:,} {config.unit}s.")
+            return stored.isel({config.unit: slice(config.count)})
+        results.add_dataset(stored)
+    for played in journal.chunks(record_dtype(config.kind)):
+        results.add(played)
+    return None
+
+
+def _admit_code(path: Path, old: dict[str, Any], attrs: dict[str, Any], allowed: bool) -> None:
+    """Refuse results of other code, or else keep a note of every fingerprint that had a part."""
+    if old["code_fingerprint"] != attrs["code_fingerprint"] and not allowed:
+        raise McmineError(
+            f"the code has changed since the games in {path} were played: write to another "
+            "file, or add to them with --allow-changed-code"
+        )
+    earlier = {old["code_fingerprint"]} - {attrs["code_fingerprint"]}
+    earlier.update(*(each.get("earlier_fingerprints", "").split() for each in (old, attrs)))
+    if earlier:
+        attrs["earlier_fingerprints"] = " ".join(sorted(earlier))
+
+
+def _play(
+    results: Results, fingerprint: str, workers: int | None, scheduler: str | None, shown: bool
+) -> Iterator[Played]:
+    """Play all that is missing into `results`, yielding each chunk to be saved."""
+    config, planner = results.study.config, Planner(results, fingerprint)
+    total = len(results.study.cells) * config.count
+    if not planner.games_left:
+        return
+    chunks = play_here(planner) if workers == 0 else play_on_cluster(planner, workers, scheduler)
+    with (
+        contextlib.closing(chunks),
+        show_progress(config.unit, total - planner.games_left, total, shown) as advance,
+    ):
+        for played in chunks:
+            yield played
+            for label, game, message in played.failures:
+                if label not in results.failures:
+                    log.warning(f"{label} failed in {config.unit} {game}: {message}")
+            results.add(played)
+            planner.learn(played)
+            advance(len(played.records))

@@ -1,0 +1,60 @@
+"""The moves that carry no risk, which agents hand over all at once."""
+
+import threading
+
+import numpy as np
+
+from mcmine.game.grid import MAX_SQUARES
+from mcmine.game.moves import Move, moves_at
+from mcmine.game.view import View
+from mcmine.inference.logic import MINED, UNKNOWN, board_for, list_safe, prove, proved_board
+from mcmine.support.arrays import Bools, Ints
+from mcmine.support.compiled import Record, kernel
+
+
+class _Scratch(threading.local):
+    def __init__(self) -> None:
+        self.squares = np.empty(MAX_SQUARES, np.int64)
+
+
+_scratch = _Scratch()
+
+
+def safe_by_clues(view: View, pairs: bool) -> Ints:
+    """The flat, unopened squares that clues prove safe. The next call overwrites them."""
+    position, squares = view.position, _scratch.squares
+    found = _list_proved(board_for(position), position.cells.ravel(), pairs, squares)
+    if found < 0:
+        proved_board(position, pairs=pairs)  # raises, naming the clue
+    return squares[:found]
+
+
+def mined_by_clues(view: View) -> Bools:
+    """[R, C] the mines that `safe_by_clues` has just proved, and the last ones by their count."""
+    position = view.position
+    board = board_for(position)
+    known = board.known[: position.cells.size].reshape(position.shape)
+    if view.mines is not None:
+        are_all_mined = board.mines + board.unknown == view.mines
+    else:  # the game goes on, so some mine has no flag yet
+        are_all_mined = board.unknown == 1 and board.mines == position.known_mines.sum()
+    return (known == MINED) | (are_all_mined & (known == UNKNOWN))
+
+
+def with_flags(view: View, openings: list[Move], mined: Bools) -> list[Move]:
+    """The openings, and a flag on each [R, C] proved mine. The last flags need no openings."""
+    position = view.position
+    if view.rules.start in ("safe", "zero") and not position.opened.any():
+        return openings
+    flags = moves_at("flag", np.flatnonzero(mined & position.covered), position.cols)
+    if view.mines is not None:
+        left = view.mines - np.count_nonzero(position.known_mines)
+        if 0 < left <= len(flags):
+            return flags[:left]
+    return openings + flags
+
+
+@kernel
+def _list_proved(board: Record, cells: Ints, pairs: bool, squares: Ints) -> int:
+    """`prove` and `list_safe` in one call from Python; -1 if the clues conflict."""
+    return list_safe(board, cells, squares) if prove(board, cells, pairs) else -1

@@ -1,0 +1,89 @@
+"""The base of every agent that plays what is certain, and only then thinks about a guess."""
+
+import zlib
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mcmine.agents.certain import mined_by_clues, safe_by_clues, with_flags
+from mcmine.agents.protocol import Agent
+from mcmine.game.moves import Move, moves_at
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.inference.methods import check_method, posterior
+from mcmine.inference.priors import Count, Prior, UnknownCount
+from mcmine.support.arrays import Ints
+from mcmine.support.errors import InconsistentPosition, McmineError
+
+# These count a position faster than pairs of clues can be searched.
+_EXACT_METHODS = ("auto", "exact")
+
+
+class Deducer(Agent):
+    """Plays all that clues prove, then all that the posterior proves, and then its `guess`.
+
+    Args:
+        method: How posteriors are computed; see `mcmine.posterior`.
+        prior: What to believe of the count. By default it is the count itself, or `UnknownCount()`
+            where that is withheld. A prior that the game contradicts gives way to the latter.
+        method_options: The method's own.
+    """
+
+    seed = 0
+
+    def __init__(
+        self, *, method: str = "auto", prior: Prior | None = None, **method_options: Any
+    ) -> None:
+        check_method(method, method_options)
+        if prior is not None and not isinstance(prior, Prior):
+            raise McmineError(f"{prior!r} is no prior; use Count, Density or CountBetween")
+        self.method, self.prior, self.method_options = method, prior, method_options
+        self._uses_pairs = method not in _EXACT_METHODS
+
+    def start(self, view: View, seed: int) -> None:
+        self.seed = seed
+
+    def act(self, view: View) -> Move | Sequence[Move]:
+        self.advice = None
+        by_flags = view.rules.goal == "flag"
+        moves = self.collect(view, safe_by_clues(view, self._uses_pairs))
+        if by_flags:
+            moves = with_flags(view, moves, mined_by_clues(view))
+        if moves:
+            return moves
+        belief = self.posterior(view)
+        moves = self.collect(view, np.flatnonzero(belief.safe))
+        if by_flags:
+            moves = with_flags(view, moves, belief.mined)
+        return moves or self.guess(view, belief)
+
+    @abstractmethod
+    def guess(self, view: View, posterior: Posterior) -> Move:
+        """The move when none is certain: to open a square at some risk, to peek or to stop."""
+
+    def collect(self, view: View, safe: Ints) -> list[Move]:
+        """The moves that open these flat, proved squares. With none, the agent goes on to guess."""
+        return moves_at("open", safe, view.position.cols)
+
+    def posterior(self, view: View) -> Posterior:
+        """The agent's belief about the view."""
+        if self.prior is None:
+            return self._infer(view, UnknownCount() if view.mines is None else Count(view.mines))
+        try:
+            belief = self._infer(view, self.prior)
+        except InconsistentPosition:
+            return self._infer(view, UnknownCount())
+        # The game is not over, so a prior that leaves no safe square is wrong too.
+        if view.rules.goal != "flag" and (belief.mined | view.position.opened).all():
+            return self._infer(view, UnknownCount())
+        return belief
+
+    def move_seed(self, view: View) -> int:
+        """A seed that is fresh at each move, and depends only on the game's seed and the view."""
+        return zlib.crc32(view.position.cells.data, hash(self.seed) & 0xFFFFFFFF) >> 1
+
+    def _infer(self, view: View, prior: Prior) -> Posterior:
+        seed = self.move_seed(view)
+        return posterior(view.position, prior, self.method, seed=seed, **self.method_options)

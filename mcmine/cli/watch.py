@@ -36,6 +36,8 @@ class LiveBoard:
                 if result is None:
                     return
                 self._draw(result.view.position, _status(result.view))
+            if not self._live.console.is_terminal:
+                print()  # Rich ends the last frame's line only on a terminal
             yield result
 
     def show(self, view: View, agent: Agent) -> None:
@@ -47,7 +49,7 @@ class LiveBoard:
             self._draw(advice or _risks(view), _status(view))
 
     def _draw(self, subject: Any, status: str) -> None:
-        self._live.update(Group(render(subject), Text(status)), refresh=True)
+        self._live.update(Group(Text(status), render(subject)), refresh=True)
         self._drawn_at = time.monotonic()
 
 

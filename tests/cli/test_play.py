@@ -49,6 +49,7 @@ def test_with_no_server_named_it_starts_one_and_can_be_watched(capsys):
     assert not failure_of("play", *WANDERER, "--games", 2, "--watch", "--delay", 0)
     printed = capsys.readouterr().out
     assert "2 games (" in printed
+    assert "\n  game 2: " in printed
     assert printed.count("\n") > 20
 
 

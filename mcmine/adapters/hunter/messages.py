@@ -19,8 +19,8 @@ _XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 class MineMove(BaseModel):
     """Flag or dig one square."""
 
-    x: int = Field(0, description="The column, from 0 at the left.")
-    y: int = Field(0, description="The row, from 0 at the top.")
+    x: int = Field(default=0, description="The column, from 0 at the left.")
+    y: int = Field(default=0, description="The row, from 0 at the top.")
     flag: bool = False
 
 

@@ -28,9 +28,9 @@ class Setup(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     boards: str | None = None
-    rows: int | None = Field(None, ge=1)
-    cols: int | None = Field(None, ge=1)
-    mines: int | None = Field(None, ge=0)
+    rows: int | None = Field(default=None, ge=1)
+    cols: int | None = Field(default=None, ge=1)
+    mines: int | None = Field(default=None, ge=0)
     count: Literal["known", "withheld"] | None = None
 
     c_dead: float = 0.0

@@ -16,7 +16,7 @@ Model = TypeVar("Model", bound=BaseModel)
 class LastMove(BaseModel):
     """How the last reply turned out. After `WON` or `LOST` it names the old board."""
 
-    board_id: str | None = Field(None, alias="boardID")
+    board_id: str | None = Field(default=None, alias="boardID")
     result: Result
 
 
@@ -29,10 +29,10 @@ class MineRequest(BaseModel):
         }
     )
 
-    board_id: str | None = Field(None, alias="boardID")
+    board_id: str | None = Field(default=None, alias="boardID")
     board: list[str] = Field(description="Rows from the top: # covered, F flag, . zero, 1-8.")
     flags_remaining: int = Field(alias="flagsRemaining", ge=0, description="Mines not flagged.")
-    last_move: LastMove | None = Field(None, alias="lastMove")
+    last_move: LastMove | None = Field(default=None, alias="lastMove")
 
     def parsed_position(self) -> ParsedPosition:
         position = hunter_position(self.board)

@@ -107,7 +107,9 @@ def hard(url: str, process: psutil.Process, boards: int = 12) -> None:
 
 if __name__ == "__main__":
     measures = {measure.__name__: measure for measure in (latency, memory, wins, hard)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("measure", choices=measures)
     parser.add_argument("count", type=int, nargs="?", help="games, requests or boards")
     arguments = parser.parse_args()

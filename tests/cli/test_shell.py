@@ -117,13 +117,17 @@ def test_the_agent_gets_the_state_and_the_settings_that_it_takes(monkeypatch):
         "getaction"
     )
     rules = mm.Rules(5, 1, players=2, reach=1)
-    view = mm.View(mm.Position.from_text("1##"), rules, None, 2, False, (0, 0), Rival(7, False, True))
+    view = mm.View(
+        mm.Position.from_text("1##"), rules, None, 2, False, (0, 0), Rival(7, False, True)
+    )
     assert Spy.seen == (view, (3, 2))
 
 
 def test_playgame_counts_the_games_of_the_board_set():
     agent = mm.make_agent("safest")
-    games = [mm.play_game(deal("beginner", 5, n).new_game(), agent, seed=5 + 2 * n) for n in range(30)]
+    games = [
+        mm.play_game(deal("beginner", 5, n).new_game(), agent, seed=5 + 2 * n) for n in range(30)
+    ]
     wins = sum(game.players[0].outcome == "cleared" for game in games)
     answer = shell("game beginner\nagent safest\nseed 5\nplaygame 30").stdout
     assert f"safest: won {wins} of 30" in answer

@@ -64,10 +64,11 @@ def parse_position(text: str, format: str | None = None) -> ParsedPosition:
     text = normalise(text)
     request = _REQUEST_START.search(text)
     if request and format in (None, "hunter") and "board" in text[request.start() :]:
-        return _read_request(text[request.start() :])
+        return _read_request(text[request.start() :].rstrip("` \n"))
     lines = board_lines(text)
     if len(lines) == 1:
-        lines = [Line(lines[0].number, row) for row in lines[0].text.strip("/ \t").split("/")]
+        rows = [row for row in lines[0].text.split("/") if row.strip()]
+        lines = [Line(lines[0].number, row) for row in rows] or lines
     return _READERS[format](lines) if format else _detect(lines)
 
 
@@ -114,8 +115,9 @@ def _read_request(text: str) -> ParsedPosition:
 
 def _read_hunter(lines: Sequence[Line]) -> ParsedPosition:
     for line in lines:
-        if mark := next((mark for mark in _MARKS_OF_LOSS if mark in line.text), None):
-            raise line.error(_hunter_fault(mark))
+        foreign = set(line.squares) - _HUNTER.keys()
+        if foreign and foreign <= _MARKS_OF_LOSS.keys():
+            raise line.error(_hunter_fault(min(foreign)))
     if len(lines) == 1 and len(lines[0].squares) > len(lines[0].words) > 1:
         raise lines[0].error("is this one row or several? Put / or a line end between rows")
     return ParsedPosition(Position.adopt(read_grid(lines, _HUNTER, _HUNTER_LEGEND)))

@@ -87,7 +87,10 @@ def test_pasted_text_gives_the_total_where_it_has_one(text, mines):
         ("#X\n11", "finished"),
         ("#,,1\n#,1,", "line 1: a cell .* is empty"),
         ("#,1,\n,#,1", "line 2: a cell .* is empty"),
-        ("#,1.0\n#,1.0", "line 1: '1.0' is not one square"),
+        ("#,1.5\n#,1.0", "line 1: '1.5' is not one square"),
+        ("#,NaN,1\n#,#,#\n#,#,#", "line 1: 'NaN' is not one square"),
+        ("# # oops #\n# # # #\n# # # #", "line 1: unknown square 'o'"),
+        ("##abc##\n#######\n#######", "line 1: unknown square 'a'"),
         ("##1# ####", "one row or several"),
         ("5x1x1\n00000", "line 1: .* as mine and as minesweepr; choose with --format"),
         ("3x3x1\nHH1\nHHH", "line 1: the header promises 3 rows"),
@@ -119,6 +122,12 @@ def test_a_bad_position_is_refused_with_its_cause(text, message):
 def test_a_bad_field_is_refused_with_its_cause(content, name, message):
     with pytest.raises(mm.McmineError, match=message):
         files.parse_field(content, name)
+
+
+@pytest.mark.parametrize(("form", "between"), [("%.18e", " "), ("%.1f", ","), ("%d", "\t")])
+def test_a_field_saved_by_numpy_reads(tmp_path, form, between):
+    np.savetxt(tmp_path / "field", MINES, form, between)
+    assert mm.read_field(tmp_path / "field") == mm.Field(MINES)
 
 
 def test_headers_that_look_like_rows():

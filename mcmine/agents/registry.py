@@ -36,6 +36,17 @@ def agent_options(name: str) -> list[str] | None:
     return [parameter.name for parameter in parameters]
 
 
+def options_taken(name: str, offered: dict[str, Any]) -> dict[str, Any]:
+    """Those of the `offered` options that an agent, or a base that it hands on to, names."""
+    named: set[str] = set()
+    for base in _agent_class(name).__mro__:
+        parameters = inspect.signature(base).parameters
+        named |= parameters.keys()
+        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
+            break
+    return {option: value for option, value in offered.items() if option in named}
+
+
 def _agent_class(name: str) -> type[Agent]:
     if not is_plugin(name) and name not in AGENTS:
         raise unknown_choice("agent", name, [*AGENTS, "module:Class"])

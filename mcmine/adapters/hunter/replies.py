@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcmine.agents.match import as_moves
-from mcmine.agents.registry import agent_options, make_agent
+from mcmine.agents.registry import make_agent, options_taken
 from mcmine.game.files.request import MineRequest
 from mcmine.game.moves import Move, move_at, moves_at
 from mcmine.game.position import Position
@@ -35,8 +35,7 @@ def certain_moves(position: Position, safe: Bools, mined: Bools) -> list[Move]:
 
 def agent_moves(name: str, view: View, **offered: object) -> list[Move]:
     """A fresh agent's answer, made fit to send. It gets those `offered` options that it takes."""
-    taken = agent_options(name)
-    agent = make_agent(name, **{k: v for k, v in offered.items() if taken is None or k in taken})
+    agent = make_agent(name, **options_taken(name, offered))
     agent.start(view, 0)
     return _sendable(as_moves(agent.act(view)), view.position)
 

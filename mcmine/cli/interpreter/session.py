@@ -8,7 +8,7 @@ from rich.console import Console
 
 from mcmine.agents.match import as_moves
 from mcmine.agents.protocol import Agent
-from mcmine.agents.registry import agent_options, make_agent
+from mcmine.agents.registry import make_agent, options_taken
 from mcmine.cli.agent_options import read_agent_options
 from mcmine.cli.interpreter.forecast import forecast
 from mcmine.cli.interpreter.series import Entrant, play_series
@@ -183,8 +183,7 @@ class Session:
         return self._choices or [AgentChoice(default, {})]
 
     def _build(self, choice: AgentChoice) -> Agent:
-        taken = agent_options(choice.name) or ()
-        search = {name: value for name, value in self._search.items() if name in taken}
+        search = options_taken(choice.name, self._search)
         return make_agent(choice.name, **search | choice.options)
 
 

@@ -9,13 +9,19 @@ from mcmine.support.compiled import kernel
 
 
 @kernel
+def content_of(mines: Bools, neighbours: Ints, square: int) -> int:
+    """What a square would show."""
+    number = 0
+    for side in range(8):
+        number += mines[neighbours[square, side]]
+    return MINE if mines[square] else number
+
+
+@kernel
 def fill_contents(mines: Bools, neighbours: Ints, contents: Ints) -> None:
     """Write what each square would show."""
     for square in range(len(mines)):
-        number = 0
-        for side in range(8):
-            number += mines[neighbours[square, side]]
-        contents[square] = MINE if mines[square] else number
+        contents[square] = content_of(mines, neighbours, square)
 
 
 @kernel

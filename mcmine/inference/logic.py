@@ -177,7 +177,7 @@ def _settle_pair(board: Record, clue: int, other: int) -> None:
     own = 0
     for side in range(8):
         square = board.neighbours[clue, side]
-        own += board.known[square] == UNKNOWN and not touches(board, other, square)
+        own += board.known[square] == UNKNOWN and not touches(board.neighbours, other, square)
     if own < board.left[clue] and board.need[clue] - board.need[other] == own:
         _settle_around(board, clue, other, True)
         _settle_around(board, other, clue, False)
@@ -188,14 +188,14 @@ def _settle_around(board: Record, clue: int, spared: int, is_mine: bool) -> None
     """Settle a clue's unknown squares, except those beside the clue `spared` (-1: none)."""
     for side in range(8):
         square = board.neighbours[clue, side]
-        if board.known[square] == UNKNOWN and (spared < 0 or not touches(board, spared, square)):
+        if board.known[square] == UNKNOWN and (spared < 0 or not touches(board.neighbours, spared, square)):
             settle(board, square, is_mine)
 
 
 @inner
-def touches(board: Record, square: int, other: int) -> bool:
+def touches(neighbours: Ints, square: int, other: int) -> bool:
     """Whether two different squares are neighbours."""
     found = False
     for side in range(8):
-        found |= board.neighbours[square, side] == other
+        found |= neighbours[square, side] == other
     return found

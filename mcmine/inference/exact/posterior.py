@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcmine.game.grid import CONTENTS
+from mcmine.game.grid import CONTENTS, COVERED
 from mcmine.game.position import Position
 from mcmine.inference.base import Layouts, Outlook, Posterior, check_draws
 from mcmine.inference.exact.draws import draw_layouts
@@ -52,10 +52,10 @@ class ExactPosterior(Posterior):
 
     def outlook(self, squares: Ints) -> Outlook:
         squares = np.array(squares, np.int64)
-        if not self.position.covered.ravel()[squares].all():
+        if (self.position.cells.take(squares) != COVERED).any():
             raise ValueError("an outlook is of covered squares")
         chance = np.zeros((len(squares), CONTENTS))
-        p_after = np.zeros((*chance.shape, self.p_mine.size))
+        p_after = np.empty((*chance.shape, self.p_mine.size))
         if not fill_outlook(*self.counted(), self.p_mine.ravel(), squares, chance, p_after):
             raise self._too_large()
         return Outlook(chance, p_after, p_after)

@@ -1,0 +1,79 @@
+"""The default agent, which follows the decision layer's advice."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mcmine.agents.deducer import Deducer
+from mcmine.decision.advice import Advice
+from mcmine.decision.effort import Deadline, Effort
+from mcmine.decision.solo import advise_solo
+from mcmine.decision.worth import SHIPPED, load_weights
+from mcmine.game.grid import COVERED
+from mcmine.game.moves import Move
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.inference.priors import Prior
+
+
+class Mcmine(Deducer):
+    """Weighs each guess against a mine's cost, the peek and stopping.
+
+    Args:
+        effort: `quick`, `strong` or `thorough`; `width`, `depth`, `rivals`, `layouts` and `work`
+            replace parts of it (see `Effort`).
+        time_limit: Seconds for each move. Without one, play is reproducible.
+        weights: A file from `mcmine fit`, in place of the shipped one.
+    """
+
+    default_effort = "quick"
+
+    def __init__(
+        self,
+        *,
+        method: str = "auto",
+        prior: Prior | None = None,
+        time_limit: float | None = None,
+        effort: Effort | str | None = None,
+        width: int | None = None,
+        depth: int | None = None,
+        rivals: int | None = None,
+        layouts: int | None = None,
+        work: int | None = None,
+        weights: Path | str = SHIPPED,
+        **method_options: Any,
+    ) -> None:
+        super().__init__(method=method, prior=prior, **method_options)
+        changes = {"width": width, "depth": depth, "rivals": rivals, "layouts": layouts}
+        self.effort = Effort.of(effort or self.default_effort, **changes, work=work)
+        self.time_limit, self._deadline = time_limit, Deadline(time_limit)
+        self.weights = load_weights(weights)
+        self._opening: tuple[object, Advice] | None = None
+
+    def act(self, view: View) -> Move | Sequence[Move]:
+        if self.time_limit is not None:
+            self._deadline = Deadline(self.time_limit)
+        return super().act(view)
+
+    def guess(self, view: View, posterior: Posterior) -> Move:
+        if posterior.exact and (view.position.cells == COVERED).all():
+            # A study opens the same board thousands of times.
+            if self._opening is None or self._opening[0] != view:
+                self._opening = view, self._advise(view, posterior)
+            self.advice = self._opening[1]
+        else:
+            self.advice = self._advise(view, posterior)
+        return self.advice.move
+
+    def _advise(self, view: View, posterior: Posterior) -> Advice:
+        rules = view.rules
+        if rules.c_peek is not None and not view.peek_left:
+            rules = dataclasses.replace(rules, c_peek=None)
+        return advise_solo(posterior, rules, self.effort, self._deadline, weights=self.weights)
+
+
+class Strong(Mcmine):
+    """`mcmine` with about five times the budget."""
+
+    default_effort = "strong"

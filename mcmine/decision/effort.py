@@ -1,0 +1,83 @@
+"""How hard to think about a move."""
+
+import dataclasses
+import math
+import time
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from mcmine.support.errors import McmineError, unknown_choice
+
+MOST_LAYOUTS = 50_000
+_LIMITS = {
+    "width": (1, 65_536),
+    "depth": (1, 6),
+    "rivals": (1, 64),
+    "layouts": (0, MOST_LAYOUTS),
+    "work": (0, 10**12),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """A budget that is counted, not timed, so that play is reproducible.
+
+    Attributes:
+        width: The most squares weighed for opening, and again for peeking.
+        depth: The openings looked ahead, before the fitted worth of playing on takes over.
+        rivals: How many near-equal squares are looked at deeper than one opening.
+        layouts: Exact search starts at this many layouts or fewer; 0 switches it off.
+        work: Exact search gives up after this many steps, of a few nanoseconds each.
+        complete: Whether to value even the actions that plainly cannot be best.
+    """
+
+    width: int
+    depth: int
+    rivals: int
+    layouts: int
+    work: int
+    complete: bool = False
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _LIMITS.items():
+            value = getattr(self, name)
+            if not (isinstance(value, Integral) and low <= int(value) <= high):
+                raise McmineError(f"{name} is a whole number, {low} to {high:,}, not {value!r}")
+
+    @classmethod
+    def of(cls, effort: "Effort | str", **changes: int | None) -> "Effort":
+        """A named effort or a given one, with the changes that are not None."""
+        if not isinstance(effort, Effort):
+            if effort not in EFFORTS:
+                raise unknown_choice("effort", effort, EFFORTS)
+            effort = EFFORTS[effort]
+        given = {name: value for name, value in changes.items() if value is not None}
+        return dataclasses.replace(effort, **given) if given else effort  # type: ignore[arg-type]
+
+
+EFFORTS = {
+    "quick": Effort(width=10, depth=1, rivals=2, layouts=300, work=600_000),
+    "strong": Effort(width=20, depth=2, rivals=3, layouts=3000, work=8_000_000),
+    "thorough": Effort(width=200, depth=2, rivals=3, layouts=20_000, work=10**8, complete=True),
+}
+
+
+class Deadline:
+    """The end of a move's time, if it has a limit in seconds."""
+
+    def __init__(self, time_limit: float | None = None) -> None:
+        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+            raise McmineError(f"time_limit is a positive number of seconds, not {time_limit!r}")
+        self.is_set = time_limit is not None
+        self._end = math.inf if time_limit is None else time.monotonic() + time_limit
+
+    @property
+    def seconds_left(self) -> float:
+        return self._end - time.monotonic()
+
+    @property
+    def passed(self) -> bool:
+        return self.seconds_left <= 0
+
+
+NO_DEADLINE = Deadline()

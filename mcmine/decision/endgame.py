@@ -1,0 +1,144 @@
+"""The exact value of each action, where the layouts are few enough to search."""
+
+import math
+import threading
+
+import numpy as np
+
+from mcmine.decision.effort import Deadline, Effort
+from mcmine.decision.search import MOST_COLUMNS, SEARCH, best_value, split
+from mcmine.decision.stakes import Stakes
+from mcmine.decision.values import IF_SAFE, INFORMED, OPEN, OPEN_NO_PEEK, new_values
+from mcmine.game.grid import CONTENTS, COVERED, MINE
+from mcmine.game.mechanics import content_of
+from mcmine.game.position import Position
+from mcmine.inference.base import Layouts
+from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.chance import scramble
+from mcmine.support.compiled import Record, inner, kernel, new_record
+
+# A cautious rate, which leaves time for the look-ahead if the search gives up.
+_WORK_A_SECOND = 5e7
+
+_local = threading.local()
+
+
+def solve(
+    position: Position, layouts: Layouts, stakes: Stakes, effort: Effort, deadline: Deadline
+) -> Floats | None:
+    """The table of values under perfect play, or None if the search does not fit the effort."""
+    cells = position.cells.ravel()
+    mines, weights = layouts.mines.reshape(len(layouts.weights), -1), layouts.weights
+    unopened = (cells >= COVERED).nonzero()[0]
+    is_safe = ~mines[:, unopened]
+    goes_on, safety = is_safe.any(axis=1), weights @ is_safe
+    squares = unopened[np.argsort(-safety, kind="stable")[: np.count_nonzero(safety)]]
+    if not 0 < len(squares) <= MOST_COLUMNS:
+        return None
+    if not goes_on.all():
+        mines, weights = mines[goes_on], weights[goes_on] / weights[goes_on].sum()
+    if not hasattr(_local, "search"):
+        _local.search = new_record(SEARCH)
+    values = new_values(len(cells))
+    work = int(min(effort.work, deadline.seconds_left * _WORK_A_SECOND))
+    opened = np.count_nonzero(cells < MINE)
+    _load(_local.search, mines, weights, position.neighbours, squares, opened, stakes)
+    if not _value_actions(_local.search, len(weights), squares, effort.complete, work, values):
+        return None
+    if effort.complete:
+        _value_certain_mines(values, unopened[safety == 0], stakes)
+    return values
+
+
+def _value_certain_mines(values: Floats, squares: Ints, stakes: Stakes) -> None:
+    values[OPEN, squares] = values[OPEN_NO_PEEK, squares] = 0.0 - stakes.c_dead
+    values[INFORMED, squares] = max(np.nanmax(values[OPEN_NO_PEEK]), 0.0)
+
+
+@kernel
+def _load(
+    search: Record,
+    mines: Bools,
+    weights: Floats,
+    neighbours: Ints,
+    squares: Ints,
+    opened: int,
+    stakes: Stakes,
+) -> None:
+    search.stamp += 1
+    search.per_square, search.c_dead = stakes.per_square, stakes.c_dead
+    search.c_peek, search.same_totals = stakes.c_peek, True
+    for layout in range(len(weights)):
+        safe = 0
+        for column in range(len(squares)):
+            content = content_of(mines[layout], neighbours, squares[column])
+            search.contents[column, layout] = content
+            safe += content != MINE
+        prize = stakes.prize + stakes.prize_per_square * (opened + safe)
+        search.order[layout], search.tag[layout] = layout, scramble(layout + 1)
+        search.safe_count[layout], search.weight[layout] = safe, weights[layout]
+        search.ceiling[layout] = weights[layout] * (stakes.per_square * safe + prize)
+        search.same_totals &= safe == search.safe_count[0]
+    is_free_to_try = stakes.per_square == 0 and stakes.c_dead == 0 and stakes.c_peek == math.inf
+    search.only_winning = search.same_totals and is_free_to_try
+    root = search.nodes[0]
+    root.opened, root.column_count = 0, len(squares)
+    for column in range(len(squares)):
+        root.columns[column] = column
+
+
+@kernel
+def _value_actions(
+    search: Record, layouts: int, squares: Ints, complete: bool, work: int, values: Floats
+) -> bool:
+    """Value the squares, safest first. Unless `complete`, skip what cannot beat the best so far."""
+    search.work_left = work
+    root, has_peek = search.nodes[0], search.c_peek < math.inf
+    best = best_no_peek = -math.inf
+    for column in range(len(squares)):
+        square = squares[column]
+        split(search, root, column, 0, layouts)
+        risk = 0.0
+        for place in range(root.ends[MINE], layouts):
+            risk += search.weight[search.order[place]]
+        loss = risk * search.c_dead
+        no_peek = _value_if_safe(search, False, -math.inf if complete else best_no_peek + loss)
+        with_peek = no_peek
+        if has_peek:
+            with_peek = _value_if_safe(search, True, -math.inf if complete else best + loss)
+        values[OPEN, square], values[OPEN_NO_PEEK, square] = with_peek - loss, no_peek - loss
+        values[IF_SAFE, square] = with_peek / (1 - risk)
+        if complete or has_peek:
+            values[INFORMED, square] = _value_informed(search)
+        if with_peek - loss > best:
+            best = with_peek - loss
+        if no_peek - loss > best_no_peek:
+            best_no_peek = no_peek - loss
+    return search.work_left >= 0
+
+
+@inner
+def _value_if_safe(search: Record, has_peek: bool, to_beat: float) -> float:
+    """The sum over the numbers by which the root is split; NaN once it cannot pass `to_beat`."""
+    root, value = search.nodes[0], 0.0
+    for content in range(MINE):
+        value += root.ceilings[content]
+    for content in range(MINE):
+        if value <= to_beat + 1e-12:
+            return math.nan
+        value += _value_of_content(search, content, has_peek) - root.ceilings[content]
+    return value
+
+
+@inner
+def _value_informed(search: Record) -> float:
+    value = 0.0
+    for content in range(CONTENTS):
+        value += _value_of_content(search, content, False)
+    return value
+
+
+@inner
+def _value_of_content(search: Record, content: int, has_peek: bool) -> float:
+    low, high = search.nodes[0].ends[content], search.nodes[0].ends[content + 1]
+    return best_value(search, low, high, has_peek, 1) if high > low else 0.0

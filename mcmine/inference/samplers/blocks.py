@@ -14,9 +14,9 @@ from mcmine.support.arrays import Bools, Ints
 from mcmine.support.compiled import inner, kernel
 
 WIDEST = 24
-_MOST_FILLINGS = 1024
+MOST_FILLINGS = 1024
 _FILLINGS_PER_SQUARE = 256
-_MOST_SIGNATURES = 2**31
+_MOST_SIGNATURES = 2**30
 
 
 class Blocks(NamedTuple):
@@ -56,12 +56,12 @@ def tabulate(model: Model, width: int) -> Blocks:
     squares = np.full((len(model), WIDEST), -1)
     digits = np.zeros_like(squares)
     bounds = np.zeros(len(model) + 1, np.int64)
-    fillings, keys = np.empty((2, len(model) * _MOST_FILLINGS), np.int64)
+    fillings, keys = np.empty((2, len(model) * MOST_FILLINGS), np.int64)
     draft = _Draft(
         np.empty(WIDEST, np.int64),
         np.zeros(len(model.needs), np.int64),
         np.zeros(len(model), bool),
-        *np.empty((2, 2 * _MOST_FILLINGS), np.int64),
+        *np.empty((2, 2 * MOST_FILLINGS), np.int64),
     )
     clues = model.members, model.clues_of, model.needs.astype(np.int64), model.rooms
     served = np.zeros(len(model), bool)
@@ -69,7 +69,7 @@ def tabulate(model: Model, width: int) -> Blocks:
     order = np.argsort(keys[: bounds[count]], kind="stable")
     fillings, keys = fillings[order], keys[order]
     rows = model.size * _FILLINGS_PER_SQUARE
-    rows = rows if len(keys) <= rows else model.size * _MOST_FILLINGS
+    rows = rows if len(keys) + MOST_FILLINGS <= rows else model.size * MOST_FILLINGS
     return Blocks(
         np.int32(count),
         model.padded_indices(squares),
@@ -141,7 +141,7 @@ def _grow(
     while square >= 0 and size < width:
         _toggle(clues, draft, square, size)
         extended = _extend_fillings(clues, draft, square, size, count)
-        if extended > _MOST_FILLINGS or _signature_range(clues, draft, size + 1) > _MOST_SIGNATURES:
+        if extended > MOST_FILLINGS or _signature_range(clues, draft, size + 1) > _MOST_SIGNATURES:
             _toggle(clues, draft, square, size)
             break
         for row in range(extended):

@@ -71,7 +71,7 @@ def run(
         if sampler.markov and number % _WARM_UP == 0:
             tally.drop_oldest()
         wanted = -((len(tally) - most_draws) // sampler.chains)
-        tally.add(batch.mines[:, :wanted], batch.log_weight[:, :wanted])
+        tally.add(batch.packed[:, :wanted], batch.log_weight[:, :wanted])
         if len(tally) >= most_draws or budget.is_late or _is_precise(tally, sampler, budget):
             break
     doubts = []
@@ -128,5 +128,5 @@ def _lowest_rate(accepted: Floats, proposed: Floats) -> float:
 
 def _tally_of(model: Model, starts: Bools) -> Tally:
     tally = Tally(model, 2)
-    tally.add(np.stack([starts, starts]), np.zeros((2, len(starts))))
+    tally.add(np.packbits([starts, starts], axis=2), np.zeros((2, len(starts))))
     return tally

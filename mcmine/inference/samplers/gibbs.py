@@ -7,9 +7,10 @@ import jax
 import jax.numpy as jnp
 
 from mcmine.inference.samplers import regrowth
-from mcmine.inference.samplers.blocks import WIDEST, Blocks, tabulate
+from mcmine.inference.samplers.blocks import MOST_FILLINGS, WIDEST, Blocks, tabulate
 from mcmine.inference.samplers.budget import check_switch, check_whole
 from mcmine.inference.samplers.model import Array, Model
+from mcmine.inference.samplers.search import bisect
 from mcmine.inference.samplers.skeleton import Info, Sampler
 from mcmine.inference.samplers.streams import new_streams, substream, uniform
 
@@ -27,8 +28,8 @@ def prepare(model: Model, *, block_size: int, regrow: bool) -> Plan:
 
 
 def step(key: Array, plan: Plan, mines: Array, turn: Array) -> tuple[Array, Info]:
-    """Regrow the stretches whose turn it is, and then refill every block."""
-    regrowing, refilling = new_streams(key, 2)
+    """Regrow the stretches whose turn it is, and then refill every block, in [Z, G] chains."""
+    regrowing, refilling = new_streams(key, 2, mines.shape[1])
     blocks, stretches = plan
     first = turn % stretches.period
     due = (stretches.count - first + stretches.period - 1) // stretches.period
@@ -37,34 +38,30 @@ def step(key: Array, plan: Plan, mines: Array, turn: Array) -> tuple[Array, Info
         mines, accepted = progress
         index = first + done * stretches.period
         mines, is_accepted = regrowth.regrow(substream(regrowing, index), stretches, index, mines)
-        return mines, accepted + is_accepted
+        return mines, accepted + is_accepted.sum()
 
     mines, accepted = jax.lax.fori_loop(0, due, regrow_next, (mines, jnp.int32(0)))
     mines = jax.lax.fori_loop(0, blocks.count, functools.partial(refill, refilling, blocks), mines)
-    return mines, Info(mines, accepted=accepted, proposed=due)
+    return mines, Info(mines, jnp.zeros(len(refilling)), accepted, due * len(refilling))
 
 
 def refill(stream: Array, blocks: Blocks, block: Array, mines: Array) -> Array:
     """Draw a block anew from the fillings that have its present signature."""
     squares = blocks.squares[block]
-    signature = jnp.where(mines[squares], blocks.digits[block], 0).sum()
-    filling = blocks.fillings[_find(blocks, block, signature, uniform(stream, block))]
-    return mines.at[squares].set(filling >> jnp.arange(WIDEST) & 1 == 1)
-
-
-def _find(blocks: Blocks, block: Array, signature: Array, chance: Array) -> Array:
-    """Bisect for the first filling with this signature whose `cumulative` exceeds `chance`."""
+    signature = jnp.where(mines[squares], blocks.digits[block][:, None], 0).sum(axis=0)
+    chance = uniform(stream, block)
     first, stop = blocks.bounds[block], blocks.bounds[block + 1]
-    depth = 32 - jax.lax.clz(stop - first - 1)
+    # XLA spreads a lookup in a large table over threads, which costs more than the lookup.
+    fillings, signatures, cumulative = (
+        jax.lax.dynamic_slice_in_dim(column, first, MOST_FILLINGS)
+        for column in (blocks.fillings, blocks.signatures, blocks.cumulative)
+    )
 
-    def halve(done: Array, low: Array) -> Array:
-        stride = 1 << (depth - 1 - done)
-        probe = jnp.minimum(low + stride, stop) - 1
-        found = blocks.signatures[probe]
-        is_past = (found > signature) | (found == signature) & (blocks.cumulative[probe] > chance)
-        return jnp.where(is_past, low, low + stride)
+    def is_short(row: Array) -> Array:
+        return signatures[row] - signature + (cumulative[row] > chance) <= 0
 
-    return jax.lax.fori_loop(0, depth, halve, first)
+    filling = fillings[bisect(is_short, stop - first, chance)]
+    return mines.at[squares].set(filling >> jnp.arange(WIDEST)[:, None] & 1 == 1)
 
 
 def gibbs(*, regrow: bool = True, block_size: int | None = None) -> Sampler:
@@ -74,5 +71,5 @@ def gibbs(*, regrow: bool = True, block_size: int | None = None) -> Sampler:
         check_whole("block_size", block_size, 1, WIDEST)
     width = block_size or (WIDEST if regrow else TEXTBOOK_WIDTH)
     return Sampler(
-        step, prepare=functools.partial(prepare, block_size=width, regrow=regrow), trusted=regrow
+        step, prepare=functools.partial(prepare, block_size=width, regrow=regrow), batched=True, trusted=regrow
     )

@@ -1,5 +1,8 @@
 """The proposal that grows a layout one square at a time, shared by `smc` and by regrowth."""
 
+from collections.abc import Callable
+
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -7,23 +10,26 @@ from mcmine.inference.samplers.model import Array, Model
 from mcmine.support.arrays import Floats
 
 
-def choice_weights(need: Array, room: Array, tilt: Array) -> tuple[Array, Array]:
+def choice_weights(
+    clue_at: Callable[[Array], tuple[Array, Array]], clues: Array, tilt: Array
+) -> tuple[Array, Array]:
     """The weights of leaving a square safe and of mining it. Both are 0 at a dead end.
 
     Each clue votes with the share of its own completions that make that choice, so that forced
     squares are forced and a lone clue is filled perfectly.
 
     Args:
-        need: [8, ...] the mines that each of the square's clues still needs.
-        room: [8, ...] their undecided squares, this one included; 0 where there is no clue.
-        tilt: [] the square's entry in `tilts`.
+        clue_at: For i, the mines that the square's i-th clue still needs in each layout, and
+            [] its undecided squares, this one included.
+        clues: [] how many clues the square has.
+        tilt: The square's entry in `tilts`, once for each layout.
     """
-    safe, mine = jnp.float32(1), tilt
-    for clue_need, clue_room in zip(need, room, strict=True):
-        share = 1 / jnp.maximum(clue_room, 1).astype(jnp.float32)
-        safe *= jnp.where(clue_room > 0, jnp.maximum(clue_room - clue_need, 0) * share, 1)
-        mine *= jnp.where(clue_room > 0, jnp.maximum(clue_need, 0) * share, 1)
-    return safe, mine
+
+    def vote(index: Array, weights: tuple[Array, Array]) -> tuple[Array, Array]:
+        (safe, mine), (need, room) = weights, clue_at(index)
+        return safe * jnp.maximum(room - need, 0) / room, mine * jnp.maximum(need, 0) / room
+
+    return jax.lax.fori_loop(0, clues, vote, (jnp.ones_like(tilt), tilt))
 
 
 def tilts(model: Model) -> Floats:

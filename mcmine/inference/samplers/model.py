@@ -23,7 +23,7 @@ Array: TypeAlias = Any
 
 # Kernels compile once for each size, and loop over the real squares only. No size is a power of
 # two, because chains that lie a power of two apart evict one another from the CPU's cache.
-_SIZES = (40, 320, 2624, 10_560, 66_240)
+_SIZES = (320, 2624, 10_560, 66_240)
 
 
 class Clues(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmine.inference.samplers.model import Model
 from mcmine.inference.samplers.repair import repair, solve
-from mcmine.inference.samplers.skeleton import rounds
+from mcmine.inference.samplers.skeleton import rounds, unpack
 from mcmine.inference.samplers.smc import SWARMS, smc
 from mcmine.support.arrays import Bools, Ints
 
@@ -45,7 +45,7 @@ def pilot(model: Model, rng: np.random.Generator) -> tuple[Model, Bools] | None:
 def _scout(model: Model, rng: np.random.Generator) -> Bools:
     unused_starts = np.zeros((SWARMS, len(model)), bool)
     swarms = next(rounds(smc(particles=_PARTICLES), model, unused_starts, rng))
-    kept = swarms.mines[:, :: _PARTICLES // _KEPT_OF_A_SWARM]
+    kept = unpack(swarms.packed[:, :: _PARTICLES // _KEPT_OF_A_SWARM], len(model))
     return repair(model, kept.reshape(-1, len(model)), rng)
 
 

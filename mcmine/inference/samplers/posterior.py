@@ -12,6 +12,7 @@ from mcmine.inference.frontier import Frontier
 from mcmine.inference.priors import Prior
 from mcmine.inference.samplers.outlook import Forecaster
 from mcmine.inference.samplers.outside import Outside
+from mcmine.inference.samplers.skeleton import unpack
 from mcmine.inference.samplers.tally import Draws, mean_and_error, resample
 from mcmine.support.arrays import Bools, Floats, Ints, Square
 
@@ -133,4 +134,4 @@ class SampledPosterior(Posterior):
         return Forecaster(self, self.squares, self._outside, self.draws, most_draws)
 
     def _unpack(self, packed: Ints) -> Bools:
-        return np.unpackbits(packed, axis=-1, count=len(self.squares)).view(bool)
+        return unpack(packed, len(self.squares))

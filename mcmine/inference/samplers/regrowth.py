@@ -26,13 +26,15 @@ class Stretches(NamedTuple):
         count: [] how many there are.
         period: [] each is regrown once in this many steps.
         bounds: [Z, 2] the first square of each, and one past its last.
-        members: [Z, 8, 8] the squares of each square's clues.
+        clues: [Z] how many clues each square has.
+        members: [Z, 8, 8] the squares of those clues.
         tilt: [Z] see `tilts`.
     """
 
     count: Array
     period: Array
     bounds: Array
+    clues: Array
     members: Array
     tilt: Array
 
@@ -50,12 +52,12 @@ def plan_stretches(model: Model, blocks: Blocks, *, regrow: bool) -> Stretches:
         ],
         int,
     ).reshape(-1, 2)
-    members = np.where(model.clues_of[..., None] >= 0, model.members[model.clues_of], -1)
     return Stretches(
         np.int32(len(bounds)),
         np.int32(np.clip(np.diff(bounds).sum() // 16, 2, 16)),
         model.padded(bounds),
-        model.padded_indices(members),
+        model.padded((model.clues_of >= 0).sum(axis=1)),
+        model.padded_indices(model.members[model.clues_of]),
         model.padded(tilts(model), dtype=np.float32),
     )
 
@@ -71,21 +73,26 @@ def _stretches_of(first: int, stop: int) -> list[tuple[int, int]]:
 
 
 def regrow(stream: Array, stretches: Stretches, index: Array, old: Array) -> tuple[Array, Array]:
-    """The [Z] layout after one proposal, and whether that was accepted."""
+    """The [Z, G] layouts after one proposal each, and [G] whether that was accepted."""
     first, stop = stretches.bounds[index]
 
     def grow(square: Array, grown: tuple[Array, Array]) -> tuple[Array, Array]:
         new, log_ratio = grown
-        members = stretches.members[square]
-        is_ahead = (members >= square) & (members < stop)
-        room, tilt = is_ahead.sum(axis=1), stretches.tilt[square]
-        old_need = (old[members] & is_ahead).sum(axis=1)
-        new_need = old_need + (old[members].astype(int) - new[members]).sum(axis=1)
-        safe, mine = choice_weights(new_need, room, tilt)
-        is_mine = uniform(stream, square) * (safe + mine) < mine
-        log_ratio += jnp.log((safe + mine) / sum(choice_weights(old_need, room, tilt)))
+
+        def clue_at(index: Array) -> tuple[Array, Array]:
+            members = stretches.members[square, index]
+            is_ahead = (members >= square) & (members < stop)
+            was, now = old[members].astype(jnp.int32), new[members].astype(jnp.int32)
+            old_need = (was * is_ahead[:, None]).sum(axis=0)
+            return jnp.stack([old_need, old_need + (was - now).sum(axis=0)]), is_ahead.sum()
+
+        tilt = jnp.full((2, len(stream)), stretches.tilt[square])
+        safe, mine = choice_weights(clue_at, stretches.clues[square], tilt)
+        old_weight, new_weight = safe + mine
+        is_mine = uniform(stream, square) * new_weight < mine[1]
+        log_ratio += jnp.log(new_weight / old_weight)
         return new.at[square].set(is_mine), log_ratio
 
-    new, log_ratio = jax.lax.fori_loop(first, stop, grow, (old, jnp.float32(0)))
+    new, log_ratio = jax.lax.fori_loop(first, stop, grow, (old, jnp.zeros(len(stream))))
     is_accepted = jnp.log(uniform(stream, stop)) < log_ratio
     return jnp.where(is_accepted, new, old), is_accepted

@@ -70,7 +70,7 @@ def step(key: Array, plan: Plan, state: Array, turn: Array) -> tuple[Array, Info
 
     empty = jax.tree.map(lambda row: jnp.zeros((size, *row.shape), row.dtype), _empty_pool())
     _, is_full, pools = jax.lax.while_loop(goes_on, fill_next, (0, True, empty))
-    mines = _is_mine(pools.streams[plan.part_of].T, jnp.arange(size), plan.clues)
+    mines = _is_mine(pools.streams[plan.part_of], jnp.arange(size)[:, None], plan.clues)
     return state, Info(mines, jnp.where(is_full, 0, -jnp.inf), pools.accepted, pools.proposed)
 
 

@@ -1,4 +1,4 @@
-"""Sequential Monte Carlo along the sweep. One step grows a whole swarm of D particles."""
+"""Sequential Monte Carlo along the sweep. One step grows G swarms of D particles."""
 
 import functools
 from typing import NamedTuple
@@ -10,45 +10,49 @@ import numpy as np
 from mcmine.inference.samplers.budget import check_whole
 from mcmine.inference.samplers.growth import choice_weights, tilts
 from mcmine.inference.samplers.model import Array, Model
+from mcmine.inference.samplers.search import bisect
 from mcmine.inference.samplers.skeleton import Info, Sampler
-from mcmine.inference.samplers.streams import new_streams, uniform
+from mcmine.inference.samplers.streams import new_streams, substream, uniform
 from mcmine.support.arrays import Ints
 
 SWARMS = 32
 MOST_PARTICLES = 2**14
 _WEIGHT_UNITS = 2**16
+_WORDS = (2, 8, 64, 2**14)
 
 
 class Plan(NamedTuple):
-    """The sweep. A particle holds only the needs of half-filled clues, each in a reusable slot.
+    """The sweep. A particle holds only the needs of half-filled clues: 4 bits each, in W words.
 
     Attributes:
         squares: [] N.
-        slots: [Z, 8] the slots of each square's clues. Slot 0 stands for no clue.
-        opening: [Z, 8] the need of a clue that this square is the first of, else -1.
-        room: [Z, 8] the clue's squares from this one on.
+        slots: [Z, 8] where each of a square's clues keeps its need: 8 x word + place.
+        room: [Z, 8] the clue's squares from this one on; 0 where there is no clue.
+        kept: [Z, W] a mask that clears the slots of the clues that begin at this square.
+        opening: [Z, W] their needs.
+        per_mine: [Z, W] what a mine on the square takes off each word.
         tilt: [Z] see `tilts`.
         ends_part: [Z] whether the square is the last of its part.
-        no_needs: [slots] zeros.
     """
 
     squares: Array
     slots: Array
-    opening: Array
     room: Array
+    kept: Array
+    opening: Array
+    per_mine: Array
     tilt: Array
     ends_part: Array
-    no_needs: Array
 
 
-class Swarm(NamedTuple):
-    """Particles part of the way along the sweep.
+class Swarms(NamedTuple):
+    """G swarms, part of the way along the sweep.
 
     Attributes:
-        needs: [slots, D] of the half-filled clues.
-        history: [Z, D] for each square, 2 x the particle's parent + whether it laid a mine.
-        log_evidence: [] the estimate of the layouts' total weight, up to a constant.
-        survivors: [] how many particles met no dead end, summed over squares.
+        needs: [W, G, D] of the half-filled clues.
+        history: [Z, G, D] for each square, 2 x the particle's parent + whether it laid a mine.
+        log_evidence: [G] the estimate of the layouts' total weight, up to a constant.
+        survivors: [] the share of particles that met no dead end, summed over squares.
     """
 
     needs: Array
@@ -60,23 +64,30 @@ class Swarm(NamedTuple):
 def prepare(model: Model) -> Plan:
     clue, has_clue = model.clues_of, model.clues_of >= 0
     square = np.arange(len(model))[:, None]
-    slots = _assign_slots(model)
-    room = (model.members[clue] >= square[..., None]).sum(axis=2)
+    slots = _assign_slots(model)[clue]
+    words = next(count for count in _WORDS if 8 * count > slots.max())
     is_first = has_clue & (model.members[clue, 0] == square)
+
+    def in_words(values: Array) -> Array:
+        result = np.zeros((model.size, words), np.uint32)
+        np.add.at(result, (square, slots // 8), values << 4 * (slots % 8))
+        return result
+
     return Plan(
         np.int32(len(model)),
-        model.padded(slots[clue] * has_clue),
-        model.padded(np.where(is_first, model.needs[clue], -1), dtype=np.int8),
-        model.padded(room * has_clue, dtype=np.int8),
+        model.padded(slots, dtype=np.uint32),
+        model.padded((model.members[clue] >= square[..., None]).sum(axis=2) * has_clue),
+        ~in_words(15 * is_first),
+        in_words(model.needs[clue] * is_first),
+        in_words(has_clue),
         model.padded(tilts(model), dtype=np.float32),
         model.padded(np.isin(square[:, 0] + 1, model.part_bounds), dtype=bool),
-        np.zeros(max(16, 1 << int(slots.max()).bit_length()), np.int8),
     )
 
 
 def _assign_slots(model: Model) -> Ints:
     """[M] the lowest slot that is free from each clue's first square to its last."""
-    busy_until = [len(model)]
+    busy_until: list[int] = []
     slots = []
     spans = zip(model.members[:, 0].tolist(), model.members.max(axis=1).tolist(), strict=True)
     for first, last in spans:
@@ -87,37 +98,49 @@ def _assign_slots(model: Model) -> Ints:
 
 
 def step(
-    key: Array, plan: Plan, state: Array, turn: Array, *, particles: int
+    key: Array, plan: Plan, starts: Array, turn: Array, *, particles: int
 ) -> tuple[Array, Info]:
-    resampling, choosing, pairing = new_streams(key, 3)
-    swarm = Swarm(
-        jnp.zeros((len(plan.no_needs), particles), jnp.int8),
-        jnp.zeros((len(plan.tilt), particles), jnp.int16),
+    size, chains = starts.shape
+    resampling, choosing, pairing = new_streams(key, 3, chains)
+    swarms = Swarms(
+        jnp.zeros((plan.kept.shape[1], chains, particles), jnp.uint32),
+        jnp.zeros((size, chains, particles), jnp.int16),
+        jnp.zeros(chains),
         jnp.float32(0),
-        jnp.int32(0),
     )
+    choosing = substream(choosing[:, None], jnp.arange(particles))
     extend = functools.partial(_extend, resampling, choosing, plan)
-    swarm = jax.lax.fori_loop(0, plan.squares, extend, swarm)
-    mines = _trace_back(pairing, plan, swarm.history)
-    return state, Info(mines, swarm.log_evidence, swarm.survivors, plan.squares * particles)
+    swarms = jax.lax.fori_loop(0, plan.squares, extend, swarms)
+    mines = _trace_back(pairing, plan, swarms.history)
+    return starts, Info(mines, swarms.log_evidence, swarms.survivors, plan.squares)
 
 
-def _extend(resampling: Array, choosing: Array, plan: Plan, square: Array, swarm: Swarm) -> Swarm:
+def _extend(resampling: Array, choosing: Array, plan: Plan, square: Array, old: Swarms) -> Swarms:
     """Resample by how well each particle can go on, and then decide the square."""
-    slots, opening = plan.slots[square], plan.opening[square][:, None]
-    needs = swarm.needs.at[slots].set(jnp.where(opening < 0, swarm.needs[slots], opening))
-    safe, mine = choice_weights(needs[slots], plan.room[square], plan.tilt[square])
-    weight = safe + mine
-    parent = _resample(uniform(resampling, square), weight)
-    chance = uniform(choosing, square * len(weight) + jnp.arange(len(weight)))
-    is_mine = chance * weight[parent] < mine[parent]
-    is_touched = (slots[:, None] == jnp.arange(len(needs))).any(axis=0)
-    return Swarm(
-        needs[:, parent] - (is_touched[:, None] & is_mine),
-        swarm.history.at[square].set((2 * parent + is_mine).astype(jnp.int16)),
-        swarm.log_evidence + jnp.log(weight.mean()),
-        swarm.survivors + (weight > 0).sum(),
+    kept, opening, per_mine = (
+        words[square][:, None, None] for words in (plan.kept, plan.opening, plan.per_mine)
     )
+    needs = old.needs & kept | opening
+
+    def clue_at(index: Array) -> tuple[Array, Array]:
+        slot = plan.slots[square, index]
+        return (needs[slot // 8] >> 4 * (slot % 8) & 15).astype(jnp.int32), plan.room[square, index]
+
+    tilt = jnp.full(choosing.shape, plan.tilt[square])
+    safe, mine = choice_weights(clue_at, (plan.room[square] > 0).sum(), tilt)
+    weight = safe + mine
+    parent = jax.vmap(_resample)(uniform(resampling, square), weight)
+    is_mine = uniform(choosing, square) * _pick(weight, parent) < _pick(mine, parent)
+    return Swarms(
+        _pick(needs, parent[None]) - per_mine * is_mine,
+        old.history.at[square].set((2 * parent + is_mine).astype(jnp.int16)),
+        old.log_evidence + jnp.log(weight.mean(axis=1)),
+        old.survivors + (weight > 0).mean(),
+    )
+
+
+def _pick(values: Array, particles: Array) -> Array:
+    return jnp.take_along_axis(values, particles, axis=-1, mode="promise_in_bounds")
 
 
 def _resample(offset: Array, weight: Array) -> Array:
@@ -129,23 +152,24 @@ def _resample(offset: Array, weight: Array) -> Array:
     units = jnp.where(heaviest > 0, jnp.ceil(weight / heaviest * _WEIGHT_UNITS), 1)
     bounds = jnp.cumsum(units.astype(jnp.int32))
     marks = ((jnp.arange(len(weight)) + offset) / len(weight) * bounds[-1]).astype(jnp.int32)
-    return jnp.searchsorted(bounds, jnp.minimum(marks, bounds[-1] - 1), side="right")
+    marks = jnp.minimum(marks, bounds[-1] - 1)
+    return bisect(lambda particle: bounds[particle] <= marks, len(weight), marks)
 
 
 def _trace_back(pairing: Array, plan: Plan, history: Array) -> Array:
-    """[D, Z] the layouts. Lineages begin anew in each part, which is thus resampled by itself."""
-    particles = history.shape[1]
+    """[Z, G, D] the layouts. Lineages begin anew in each part, which is thus resampled alone."""
+    particles = history.shape[2]
 
     def step_back(done: Array, traced: tuple[Array, Array]) -> tuple[Array, Array]:
         lineage, mines = traced
         square = plan.squares - 1 - done
         shift = (uniform(pairing, square) * particles).astype(jnp.int32)
-        anew = (jnp.arange(particles) + shift) % particles
-        record = history[square][jnp.where(plan.ends_part[square], anew, lineage)]
+        anew = (jnp.arange(particles) + shift[:, None]) % particles
+        record = _pick(history[square], jnp.where(plan.ends_part[square], anew, lineage))
         return record >> 1, mines.at[square].set(record & 1 == 1)
 
-    start = jnp.zeros(particles, jnp.int16), jnp.zeros(history.shape, bool)
-    return jax.lax.fori_loop(0, plan.squares, step_back, start)[1].T
+    start = jnp.zeros_like(history[0]), jnp.zeros(history.shape, bool)
+    return jax.lax.fori_loop(0, plan.squares, step_back, start)[1]
 
 
 @functools.cache
@@ -162,6 +186,6 @@ def smc(*, particles: int = 512) -> Sampler:
         prepare=prepare,
         chains=SWARMS,
         steps=1,
-        markov=False,
+        markov=False, batched=True,
         trusted=True,
     )

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 from mcmine.inference.samplers.model import Array
 
 
-def new_streams(key: Array, count: int) -> Array:
-    return jax.random.bits(key, (count,), jnp.uint32)
+def new_streams(key: Array, *shape: int) -> Array:
+    return jax.random.bits(key, shape, jnp.uint32)
 
 
 def substream(stream: Array, index: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.inference.samplers.model import Model
-from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.arrays import Floats, Ints
 
 # Errors come from the spread between this many groups of chains, which share nothing.
 GROUPS = 32
@@ -73,9 +73,8 @@ class Tally:
     def has_weight(self) -> bool:
         return any(draws.weights.any() for draws in self._rounds)
 
-    def add(self, mines: Bools, log_weight: Floats) -> None:
-        """Count a round: [G, D, N] draws, and the sampler's own [G, D] log weights."""
-        packed = np.packbits(mines, axis=2)
+    def add(self, packed: Ints, log_weight: Floats) -> None:
+        """Count a round: [G, D, N / 8] draws, and the sampler's own [G, D] log weights."""
         log_weight = log_weight + self._model.log_correction(totals_of(packed))
         if self._log_scale is None and log_weight.max() > -np.inf:
             self._log_scale = log_weight.max()

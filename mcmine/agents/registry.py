@@ -9,6 +9,7 @@ from mcmine.support.plugins import is_plugin, load_plugin
 
 AGENTS = {
     "mcmine": "mcmine.agents.reasoner:Mcmine",
+    "strong": "mcmine.agents.reasoner:Strong",
     "random": "mcmine.agents.baselines:Random",
     "safest": "mcmine.agents.baselines:Safest",
     "myopic": "mcmine.agents.baselines:Myopic",

@@ -9,6 +9,7 @@ import typer
 from mcmine import __version__
 from mcmine.cli.analyze import analyze
 from mcmine.cli.compare import compare
+from mcmine.cli.fit import fit
 from mcmine.cli.hunter import hunter
 from mcmine.cli.play import play
 from mcmine.cli.sandbox import sandbox
@@ -33,6 +34,7 @@ app.command()(shell)
 app.command()(study)
 app.command()(compare)
 app.command()(replay)
+app.command()(fit)
 
 
 def _print_version(wanted: bool) -> None:

@@ -22,7 +22,9 @@ def shortlist(
     ranks, squares = np.empty(len(cells)), np.empty(min(width, len(cells)), np.int64)
     allowed = cells == COVERED if among is None else (cells == COVERED) & among.ravel()
     is_frontier = np.empty(len(cells), bool)
-    _rank(cells, position.neighbours, posterior.p_mine.ravel(), allowed, to_peek, is_frontier, ranks)
+    _rank(
+        cells, position.neighbours, posterior.p_mine.ravel(), allowed, to_peek, is_frontier, ranks
+    )
     return squares[: _take_best(ranks, margin, squares)]
 
 

@@ -51,7 +51,9 @@ def advise_solo(
 ) -> Advice:
     """The best move of those on the [R, C] squares `among`; `weights` replace the fitted ones."""
     weights = load_weights() if weights is None else weights
-    return _Deliberation(posterior, rules, Stakes.of(rules), effort, deadline, among, weights).advise()
+    return _Deliberation(
+        posterior, rules, Stakes.of(rules), effort, deadline, among, weights
+    ).advise()
 
 
 @dataclass
@@ -88,7 +90,9 @@ class _Deliberation:
 
     def _advise_start(self) -> Advice:
         """The first square cannot kill, and a peek before it would be wasted."""
-        is_exact = self.rules.start != "zero" and self._search(Effort.of(self.effort, complete=True))
+        is_exact = self.rules.start != "zero" and self._search(
+            Effort.of(self.effort, complete=True)
+        )
         if not is_exact:
             rows, cols = self.position.shape
             # A sure zero opens most some way in from the corner.

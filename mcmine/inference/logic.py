@@ -188,7 +188,9 @@ def _settle_around(board: Record, clue: int, spared: int, is_mine: bool) -> None
     """Settle a clue's unknown squares, except those beside the clue `spared` (-1: none)."""
     for side in range(8):
         square = board.neighbours[clue, side]
-        if board.known[square] == UNKNOWN and (spared < 0 or not touches(board.neighbours, spared, square)):
+        if board.known[square] == UNKNOWN and (
+            spared < 0 or not touches(board.neighbours, spared, square)
+        ):
             settle(board, square, is_mine)
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import Any
 
 from mcmine.support.errors import McmineError, TooLarge
 
@@ -38,6 +39,11 @@ class Budget:
                 raise McmineError(f"{name} is a number above 0, not {limit!r}")
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The limits, as keywords of a method."""
+        return {name: getattr(self, name) for name in ("samples", "target_error", "time_limit")}
+
+    @property
     def error(self) -> float | None:
         return DEFAULT_ERROR if self._is_default else self.target_error
 
@@ -54,7 +60,7 @@ class Budget:
 
     @property
     def _is_default(self) -> bool:
-        return self.samples is None and self.target_error is None and self.time_limit is None
+        return all(limit is None for limit in self.options.values())
 
 
 def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:

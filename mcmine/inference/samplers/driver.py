@@ -24,10 +24,10 @@ _WARM_UP = 6
 class Run(NamedTuple):
     """What a sampler found. `doubts` holds the reasons, in words, not to rely on it."""
 
-    model: Model
     draws: Draws
     estimate: Estimate
     acceptance_rate: float
+    log_odds: float
     doubts: list[str]
 
     @property
@@ -38,9 +38,19 @@ class Run(NamedTuple):
             "acceptance_rate": self.acceptance_rate,
             "ess": self.estimate.ess,
             "rhat": self.estimate.rhat,
-            "log_odds": self.model.log_odds,
+            "log_odds": self.log_odds,
             "doubts": tuple(self.doubts),
         }
+
+
+# With no square to sample, each half of the chains holds the one empty layout.
+EMPTY_RUN = Run(
+    Draws(np.zeros((2, 1, 0), np.uint8), np.ones((2, 1))),
+    Estimate(np.zeros(0), np.zeros(0), np.inf, np.nan, np.inf, np.ones((1, 1))),
+    acceptance_rate=1.0,
+    log_odds=0.0,
+    doubts=[],
+)
 
 
 class RanDry(Exception):
@@ -82,7 +92,7 @@ def run(
     doubts += _doubts(estimate)
     if not sampler.trusted and not doubts:
         doubts += _audit(estimate, model, starts, rng)
-    return Run(model, tally.draws(), estimate, _lowest_rate(*counts), doubts)
+    return Run(tally.draws(), estimate, _lowest_rate(*counts), model.log_odds, doubts)
 
 
 def _audit(suspect: Estimate, model: Model, starts: Bools, rng: np.random.Generator) -> list[str]:

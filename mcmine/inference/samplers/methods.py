@@ -16,28 +16,17 @@ from mcmine.inference.priors import Prior
 from mcmine.inference.samplers import driver
 from mcmine.inference.samplers.budget import Budget, check_whole
 from mcmine.inference.samplers.gibbs import gibbs
-from mcmine.inference.samplers.model import Model
+from mcmine.inference.samplers.model import Model, Rest
 from mcmine.inference.samplers.outside import Outside
 from mcmine.inference.samplers.pilot import pilot
 from mcmine.inference.samplers.posterior import Request, SampledPosterior
 from mcmine.inference.samplers.rejection import rejection
 from mcmine.inference.samplers.skeleton import Sampler
 from mcmine.inference.samplers.smc import smc
-from mcmine.inference.samplers.tally import Draws
 from mcmine.support.arrays import Bools
 from mcmine.support.errors import InconsistentPosition, McmineError
 from mcmine.support.notices import notify_once
 from mcmine.support.plugins import load_plugin
-
-_NOTHING_SAMPLED = {
-    "samples": 0,
-    "chains": 0,
-    "acceptance_rate": 1.0,
-    "ess": np.inf,
-    "rhat": np.nan,
-    "log_odds": 0.0,
-    "doubts": (),
-}
 
 
 def as_method(name: str, build: Callable[..., Sampler]) -> Callable[..., Posterior]:
@@ -54,13 +43,13 @@ def as_method(name: str, build: Callable[..., Sampler]) -> Callable[..., Posteri
         start: ArrayLike | None = None,
         **options: Any,
     ) -> Posterior:
-        limits = {"samples": samples, "target_error": target_error, "time_limit": time_limit}
-        again = functools.partial(method, prior=prior, seed=seed, **limits, **options)
+        budget = Budget(samples, target_error, time_limit)
+        again = functools.partial(method, prior=prior, seed=seed, **budget.options, **options)
         sampler = build(**options)
         if not isinstance(sampler, Sampler):
             raise McmineError(f"{name} must return a Sampler, not {type(sampler).__name__}")
         request = Request(position, prior, name, again, samples)
-        return _sample(request, sampler, Budget(samples, target_error, time_limit), seed, start)
+        return _sample(request, sampler, budget, seed, start)
 
     # Unknown options are refused by this signature.
     *shared, _ = inspect.signature(method).parameters.values()
@@ -102,6 +91,13 @@ def tuned(request: Request, model: Model, rng: np.random.Generator) -> tuple[Mod
     return outcome
 
 
+def empty_run(request: Request, rest: Rest) -> driver.Run:
+    """The run where there is nothing to sample, provided that the count fits."""
+    if rest.log_weights(np.zeros(1, int))[0] == -np.inf:
+        raise explain(request.position, request.prior)
+    return driver.EMPTY_RUN
+
+
 def generator(seed: int) -> np.random.Generator:
     check_whole("seed", seed, 0)
     return np.random.default_rng(seed)
@@ -112,37 +108,31 @@ def _sample(
 ) -> SampledPosterior:
     rng, frontier = generator(seed), checked_frontier(request.position, request.prior)
     outside = Outside(frontier, request.prior)
-    if not frontier.parts:
-        return _without_frontier(request, frontier, outside)
-    model, starts = tuned(request, Model.of_parts(request.position, frontier.parts, outside), rng)
-    if start is not None:
-        starts, sampler = (
-            _given_start(request.position, model, start),
-            sampler._replace(trusted=False),
-        )
-    try:
-        run = driver.run(sampler, model, starts, budget, rng)
-        diagnostics = run.diagnostics
-    except driver.RanDry as dry:
-        notify_once(f"{request.method} ran dry on a large part of the frontier; gibbs takes over.")
-        run = driver.run(gibbs(), model, starts, budget, rng)
-        diagnostics = run.diagnostics | {
-            "acceptance_rate": dry.acceptance_rate,
-            "fallback": "gibbs",
-        }
+    if frontier.parts:
+        model = Model.of_parts(request.position, frontier.parts, outside)
+        model, starts = tuned(request, model, rng)
+        if start is not None:
+            starts = _given_start(request.position, model, start)
+            sampler = sampler._replace(trusted=False)
+        run, remarks = _run_or_fall_back(sampler, model, starts, budget, rng)
+    else:
+        run, remarks = empty_run(request, outside), {}
+    diagnostics = run.diagnostics | remarks
     posterior = SampledPosterior(request, frontier, outside, lambda: run.draws, diagnostics)
-    posterior.fill(model.squares, run.estimate.p_mine, run.estimate.stderr)
+    posterior.fill(posterior.squares, run.estimate.p_mine, run.estimate.stderr)
     posterior.fill_outside(run.estimate.total_weights)
     return posterior
 
 
-def _without_frontier(request: Request, frontier: Frontier, outside: Outside) -> SampledPosterior:
-    if outside.log_weights(np.zeros(1, int))[0] == -np.inf:
-        raise explain(request.position, request.prior)
-    draws = Draws(np.zeros((2, 1, 0), np.uint8), np.ones((2, 1)))
-    posterior = SampledPosterior(request, frontier, outside, lambda: draws, dict(_NOTHING_SAMPLED))
-    posterior.fill_outside(np.ones((1, 1)))
-    return posterior
+def _run_or_fall_back(
+    sampler: Sampler, model: Model, starts: Bools, budget: Budget, rng: np.random.Generator
+) -> tuple[driver.Run, dict[str, Any]]:
+    try:
+        return driver.run(sampler, model, starts, budget, rng), {}
+    except driver.RanDry as dry:
+        notify_once("Rejection ran dry on a large part of the frontier, and falls back on gibbs.")
+        remarks = {"acceptance_rate": dry.acceptance_rate, "fallback": "gibbs"}
+        return driver.run(gibbs(), model, starts, budget, rng), remarks
 
 
 def _given_start(position: Position, model: Model, start: ArrayLike) -> Bools:

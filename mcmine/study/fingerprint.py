@@ -27,7 +27,7 @@ _STUDY_FILES_THAT_PLAY = (
 
 def code_fingerprint(plugins: Iterable[str] = ()) -> str:
     """A digest of the parts of mcmine that play, and of the user's own agents and methods."""
-    own = sorted({_plugin_digest(load_plugin(name)) for name in plugins})
+    own = sorted({_plugin_digest(name, load_plugin(name)) for name in plugins})
     return _digest(part.encode() for part in [_package_digest(), *own])
 
 
@@ -45,8 +45,9 @@ def _package_digest() -> str:
 
 
 @functools.cache
-def _plugin_digest(plugin: Any) -> str:
-    module = sys.modules.get(plugin.__module__)
+def _plugin_digest(name: str, plugin: Any) -> str:
+    where = name.rpartition(":")[0]
+    module = sys.modules[Path(where).stem if where.endswith(".py") else where]
     file = getattr(module, "__file__", None)
     if file is None or not Path(file).is_file():
         return _digest(_bytecode(plugin))

@@ -41,18 +41,19 @@ class Bench:
         return [Record((METHOD_OUTCOMES.index(outcome), *measures, *board), failure)]
 
     def _trial(self, view: View, options: dict[str, Any]) -> tuple[Any, ...]:
-        """CPU time, largest and mean error, regret and reliability."""
+        """CPU time, largest and mean error, regret, reliability, and whether it fell back."""
         began = process_time()
         found = posterior(view.position, method=self._entrant.name, **options)
         spent = process_time() - began
+        trust = found.reliable, "fallback" in found.diagnostics
         try:
             best = advice_at(view, usual_prior(view), "exact")
         except TooLarge:
-            return spent, math.nan, math.nan, math.nan, found.reliable
+            return spent, math.nan, math.nan, math.nan, *trust
         errors = np.abs(found.p_mine - best.posterior.p_mine)[view.position.covered]
         move = advice_at(view, method=self._entrant.name, **options).move
         regret = max(best.value - value_of(view, best, move), 0.0)
-        return spent, errors.max(), errors.mean(), regret, found.reliable
+        return spent, errors.max(), errors.mean(), regret, *trust
 
 
-_UNANSWERED = (math.nan, math.nan, math.nan, math.nan, False)
+_UNANSWERED = (math.nan, math.nan, math.nan, math.nan, False, False)

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
-from mcmine.study.intervals import Estimate, mean_interval
+from mcmine.study.intervals import Estimate
 from mcmine.support.arrays import Floats
 
 _ELO = 400 / math.log(10)
@@ -15,38 +15,46 @@ _MOST_STEPS = 200
 def ratings(points: Floats, level: float) -> list[Estimate]:
     """Each agent's rating.
 
-    All matches on one field rise and fall together, so the intervals come from each field's pull
-    on the fit (the sandwich estimate), and hold even where the model does not.
+    Each end of an interval is fitted with one more field, on which that agent lost or won every
+    match. That keeps it sound when the results are lopsided, and costs little otherwise.
 
     Args:
         points: [games, agents, rivals] the share of the match points over both seats.
     """
     games, agents, _ = points.shape
-    plays = 1 - np.eye(agents)
-    points = np.where(plays, points, 0.0)
-    # One drawn game for each pair keeps the rating of an unbeaten agent finite.
-    strength = _fit((points.sum(axis=0) + plays / 2) / (games + 1), plays)
-    _, response = _linearise(strength, plays)
-    shares = points.mean(axis=0)
-    pulls = (points - shares).sum(axis=2) @ response
-    estimates = []
+    points = np.where(np.eye(agents), 0.0, points)
+    centres, _ = _rate(points)
+    quantile, estimates = stdtrit(games, (1 + level) / 2), []
     for agent in range(agents):
-        least, most = (
-            _ELO * (strength + _surplus(shares, agent, result) @ response)[agent]
-            for result in (0.0, 1.0)
-        )
-        values = _ELO * (strength[agent] + pulls[:, agent])
-        estimates.append(mean_interval(values, level, (least, most)))
+        lost, lost_error = _rate(_with_field(points, agent, 0.0))
+        won, won_error = _rate(_with_field(points, agent, 1.0))
+        # Nothing says how much better an unbeaten agent is, or how much worse one with no point.
+        taken = points[:, agent].sum() / (games * (agents - 1))
+        low = lost[agent] - quantile * lost_error[agent] if taken > 0 else -math.inf
+        high = won[agent] + quantile * won_error[agent] if taken < 1 else math.inf
+        estimates.append(Estimate(float(centres[agent]), float(low), float(high)))
     return estimates
 
 
-def _surplus(shares: Floats, agent: int, result: float) -> Floats:
-    """Each agent's points above its mean on a field where `agent` has this result against all."""
-    gains = result - shares[agent]
-    gains[agent] = 0.0
-    surplus = -gains
-    surplus[agent] = gains.sum()
-    return surplus
+def _rate(points: Floats) -> tuple[Floats, Floats]:
+    """Ratings and their standard errors.
+
+    All matches on one field rise and fall together, so the errors come from each field's pull on
+    the fit (the sandwich estimate), and hold even where the model does not.
+    """
+    games, plays = len(points), 1 - np.eye(points.shape[1])
+    # One drawn game for each pair keeps the rating of an unbeaten agent finite.
+    strength = _fit((points.sum(axis=0) + plays / 2) / (games + 1), plays)
+    pulls = points.sum(axis=2) @ _linearise(strength, plays)[1]
+    return _ELO * strength, _ELO * pulls.std(axis=0) / math.sqrt(max(games - 1, 1))
+
+
+def _with_field(points: Floats, agent: int, result: float) -> Floats:
+    """One more field, on which `agent` has this result against all and the rest do as usual."""
+    field = points.mean(axis=0)
+    field[agent], field[:, agent] = result, 1 - result
+    field[agent, agent] = 0.0
+    return np.concatenate([points, field[None]])
 
 
 def _linearise(strength: Floats, plays: Floats) -> tuple[Floats, Floats]:

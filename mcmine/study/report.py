@@ -13,7 +13,7 @@ from mcmine.study.intervals import POWER
 if TYPE_CHECKING:
     from mcmine.study.comparison import Comparison
 
-RATES = frozenset(["won", "share", "match_points", "reliable"])
+RATES = frozenset(["won", "share", "match_points", "reliable", "fell_back"])
 
 # Each is a heading, and what to write under it for a row.
 Columns = dict[str, Callable[[Any], str]]
@@ -80,6 +80,8 @@ def _ranking_columns(comparison: "Comparison") -> Columns:
         columns[heading] = _interval(name, name in RATES)
     if kind == "methods":
         columns["reliable"] = lambda row: _number(row["reliable"], True)
+        if ranking["fell_back"].any():
+            columns["fell back"] = lambda row: _number(row["fell_back"], True)
     else:
         columns.setdefault("guesses", lambda row: f"{row['guesses']:.2f}")
     columns["CPU ms"] = lambda row: _number(1000 * row["cpu_time"], False)

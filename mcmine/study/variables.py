@@ -56,6 +56,7 @@ METHOD = {
     "mean_error": Variable("f4", "mean error in a chance of a mine"),
     "regret": Variable("f4", "value that the move gives up"),
     "reliable": Variable("?", "share that the method calls reliable"),
+    "fell_back": Variable("?", "share that the method handed to another"),
     **_BOARD,
     "opened": Variable("i4", "squares opened", of_setting=True),
 }

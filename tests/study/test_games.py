@@ -113,7 +113,7 @@ def test_a_folders_fields_are_played_in_turn_from_beside_the_config(tmp_path):
 )
 def test_an_agent_that_fails_is_recorded_and_the_run_goes_on(fault, message):
     agents = {"faulty": agent("Faulty", fault=fault), "blind": agent("Blind")}
-    results = run(config(agents=agents, rules={"reach": 6}, games=6))
+    results = run(config(agents=agents, rules={"reach": 6}, games=12))
     failed = results.outcome.sel(agent="faulty") == "error"
     assert failed.any()
     assert not failed.all()

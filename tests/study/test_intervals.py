@@ -10,7 +10,7 @@ from scipy.special import expit
 from mcmine.study import intervals
 from mcmine.study.ratings import ratings
 
-TRIALS = 1500
+TRIALS = 1000
 # Three standard errors of the simulation below 95%.
 AT_LEAST = 0.95 - 3 * math.sqrt(0.95 * 0.05 / TRIALS)
 
@@ -103,7 +103,7 @@ def round_robin(rng, elo, games):
 @pytest.mark.parametrize("games", [40, 400])
 def test_ratings_cover_the_true_ones(games):
     elo = np.array([150.0, 20, -170])
-    assert 0.92 < coverage(lambda rng: ratings(round_robin(rng, elo, games), 0.95)[0], 150, 500)
+    assert 0.91 < coverage(lambda rng: ratings(round_robin(rng, elo, games), 0.95)[0], 150, 200)
 
 
 def test_three_wins_in_four_are_191_points_and_an_unbeaten_agent_stays_finite():

@@ -40,6 +40,8 @@ def compiled(function: Callable[..., Any], *constants: Hashable) -> Callable[...
             if signature not in executables:
                 path = None if None in names else _path(repr((names, signature)))
                 executables[signature] = _load(path) or _compile(jitted, arguments, path)
+                # JAX reports its compilations to those who time things, but knows of no loading.
+                jax.monitoring.record_event_duration_secs("/mcmine/backend_compile_or_load", 0.0)
             return executables[signature](*arguments)
 
     return call

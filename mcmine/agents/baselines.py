@@ -4,13 +4,12 @@ import math
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from mcmine.agents.deducer import Deducer
-from mcmine.decision.quick import AT_RANDOM, SAFEST, Policy, Stakes, as_move, choose
+from mcmine.decision.quick import AT_RANDOM, SAFEST, Policy, quick_move
 from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
+from mcmine.inference.priors import Prior
 from mcmine.support.errors import McmineError
 
 # Tuned for `threshold` on `tournament`.
@@ -25,16 +24,7 @@ class Baseline(Deducer):
     policy: Policy
 
     def guess(self, view: View, posterior: Posterior) -> Move:
-        position = view.position
-        action, square = choose(
-            self.policy,
-            stakes_of(view),
-            posterior.p_mine.ravel(),
-            position.covered.ravel(),
-            position.neighbours,
-            np.array([self.move_seed(view)]),
-        )
-        return as_move(action, square, position.cols)
+        return quick_move(self.policy, view, posterior, self.move_seed(view))
 
 
 class Random(Baseline):
@@ -43,12 +33,37 @@ class Random(Baseline):
     policy = Policy(AT_RANDOM)
 
 
-class Threshold(Baseline):
-    """Opens the safest square while (1 - p)(1 + `future` x safe squares left) > p x `c_dead`.
+class Safest(Baseline):
+    """Opens the safest square, and never stops.
 
     It first peeks there if p x (`c_dead` + 1 + `peek_future` x safe squares left) is more than
     `peek_margin` x `c_peek`. With `peek_margin=None` it never peeks.
     """
+
+    future = math.inf
+
+    def __init__(
+        self,
+        *,
+        peek_future: float = PEEK_FUTURE,
+        peek_margin: float | None = PEEK_MARGIN,
+        method: str = "auto",
+        prior: Prior | None = None,
+        **method_options: Any,
+    ) -> None:
+        super().__init__(method=method, prior=prior, **method_options)
+        margin = math.inf if peek_margin is None else _checked("peek_margin", peek_margin)
+        self.policy = Policy(SAFEST, self.future, _checked("peek_future", peek_future), margin)
+
+
+class Myopic(Safest):
+    """Goes on only while the one point is worth the risk: 1 - p > p x `c_dead`."""
+
+    future = 0.0
+
+
+class Threshold(Safest):
+    """Goes on while (1 - p)(1 + `future` x safe squares left) > p x `c_dead`."""
 
     def __init__(
         self,
@@ -56,42 +71,18 @@ class Threshold(Baseline):
         future: float = FUTURE,
         peek_future: float = PEEK_FUTURE,
         peek_margin: float | None = PEEK_MARGIN,
-        **options: Any,
+        method: str = "auto",
+        prior: Prior | None = None,
+        **method_options: Any,
     ) -> None:
-        super().__init__(**options)
-        self.policy = Policy(
-            SAFEST,
-            _checked("future", future),
-            _checked("peek_future", peek_future),
-            _checked("peek_margin", math.inf if peek_margin is None else peek_margin),
+        self.future = _checked("future", future)
+        super().__init__(
+            peek_future=peek_future,
+            peek_margin=peek_margin,
+            method=method,
+            prior=prior,
+            **method_options,
         )
-
-
-class Safest(Threshold):
-    """Opens the safest square, and never stops."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(future=math.inf, **_without_future(options))
-
-
-class Myopic(Threshold):
-    """Opens the safest square while its one point is worth the risk: 1 - p > p x `c_dead`."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(future=0.0, **_without_future(options))
-
-
-def stakes_of(view: View) -> Stakes:
-    rules = view.rules
-    c_peek = rules.c_peek if view.peek_left and rules.c_peek is not None else math.inf
-    is_free = rules.start != "risky" and not view.position.opened.any()
-    return Stakes(float(rules.c_dead), float(c_peek), is_free)
-
-
-def _without_future(options: dict[str, Any]) -> dict[str, Any]:
-    if "future" in options:
-        raise McmineError("only threshold has the option future")
-    return options
 
 
 def _checked(name: str, value: float) -> float:

@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 
+from mcmine.decision.walking import approach, walk_to_nearest
 from mcmine.game.grid import MAX_SQUARES
 from mcmine.game.moves import Move, moves_at
 from mcmine.game.view import View
@@ -41,17 +42,32 @@ def mined_by_clues(view: View) -> Bools:
     return (known == MINED) | (are_all_mined & (known == UNKNOWN))
 
 
-def with_flags(view: View, openings: list[Move], mined: Bools) -> list[Move]:
-    """The openings, and a flag on each [R, C] proved mine. The last flags need no openings."""
+def openings(view: View, safe: Ints) -> list[Move]:
+    """The moves that open these flat squares. On foot, only the walk to the nearest of them."""
+    position = view.position
+    if view.rules.reach is None or not len(safe):
+        return moves_at("open", safe, position.cols)
+    grid = np.zeros(position.shape, bool)
+    grid.flat[safe] = True
+    return walk_to_nearest(view, grid)
+
+
+def on_the_way(view: View, move: Move) -> Move | list[Move]:
+    """The move, after any steps that a player on foot needs to get to its square."""
+    return move if view.rules.reach is None else approach(view, move)
+
+
+def with_flags(view: View, moves: list[Move], mined: Bools) -> list[Move]:
+    """The moves, then a flag on each [R, C] proved mine. The last flags win, so they go alone."""
     position = view.position
     if view.rules.start in ("safe", "zero") and not position.opened.any():
-        return openings
+        return moves
     flags = moves_at("flag", np.flatnonzero(mined & position.covered), position.cols)
     if view.mines is not None:
         left = view.mines - np.count_nonzero(position.known_mines)
         if 0 < left <= len(flags):
             return flags[:left]
-    return openings + flags
+    return moves + flags
 
 
 @kernel

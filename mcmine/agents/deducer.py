@@ -1,15 +1,15 @@
 """The base of every agent that plays what is certain, and only then thinks about a guess."""
 
-import zlib
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from mcmine.agents.certain import mined_by_clues, safe_by_clues, with_flags
+from mcmine.agents.certain import mined_by_clues, on_the_way, openings, safe_by_clues, with_flags
 from mcmine.agents.protocol import Agent
-from mcmine.game.moves import Move, moves_at
+from mcmine.decision.quick import seed_at
+from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.methods import check_method, posterior
@@ -57,15 +57,18 @@ class Deducer(Agent):
         moves = self.collect(view, np.flatnonzero(belief.safe))
         if by_flags:
             moves = with_flags(view, moves, belief.mined)
-        return moves or self.guess(view, belief)
+        return moves or on_the_way(view, self.guess(view, belief))
 
     @abstractmethod
     def guess(self, view: View, posterior: Posterior) -> Move:
-        """The move when none is certain: to open a square at some risk, to peek or to stop."""
+        """The move when none is certain: to open a square at some risk, to peek or to stop.
+
+        On foot its square must be `reachable`; the steps that lead there are added.
+        """
 
     def collect(self, view: View, safe: Ints) -> list[Move]:
         """The moves that open these flat, proved squares. With none, the agent goes on to guess."""
-        return moves_at("open", safe, view.position.cols)
+        return openings(view, safe)
 
     def posterior(self, view: View) -> Posterior:
         """The agent's belief about the view."""
@@ -81,8 +84,7 @@ class Deducer(Agent):
         return belief
 
     def move_seed(self, view: View) -> int:
-        """A seed that is fresh at each move, and depends only on the game's seed and the view."""
-        return zlib.crc32(view.position.cells.data, hash(self.seed) & 0xFFFFFFFF) >> 1
+        return seed_at(view, self.seed)
 
     def _infer(self, view: View, prior: Prior) -> Posterior:
         seed = self.move_seed(view)

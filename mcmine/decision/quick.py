@@ -4,9 +4,16 @@ They are compiled, so that the agents and the play-outs of a rollout run the ver
 """
 
 import math
+import zlib
 from typing import NamedTuple
 
+import numpy as np
+
+from mcmine.decision.walking import reachable
+from mcmine.game.grid import MINE
 from mcmine.game.moves import STOP, Move, move_at
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.chance import below
 from mcmine.support.compiled import inner, kernel
@@ -44,19 +51,50 @@ class Stakes(NamedTuple):
     is_free: bool
 
 
+def seed_at(view: View, seed: int) -> int:
+    """A seed that is fresh at each move, and depends only on the game's seed and the position."""
+    return zlib.crc32(view.position.cells.data, hash(seed) & 0xFFFFFFFF) >> 1
+
+
+def stakes_of(view: View) -> Stakes:
+    rules = view.rules
+    c_peek = rules.c_peek if view.peek_left and rules.c_peek is not None else math.inf
+    is_free = rules.start != "risky" and not view.position.opened.any()
+    return Stakes(float(rules.c_dead), float(c_peek), is_free)
+
+
+def open_to(view: View) -> Bools:
+    """[R, C] the squares that are neither open nor known mines, and that the player can get to."""
+    return view.position.cells > MINE if view.rules.reach is None else reachable(view)
+
+
+def quick_move(policy: Policy, view: View, posterior: Posterior, seed: int) -> Move:
+    """The guess of a policy that picks at random or the safest square."""
+    position, allowed = view.position, open_to(view) & ~posterior.mined
+    p_mine, stream = posterior.p_mine.ravel(), np.array([seed])
+    choice = choose(policy, stakes_of(view), p_mine, allowed.ravel(), position.neighbours, stream)
+    return as_move(*choice, position.cols)
+
+
 def as_move(action: int, square: int, cols: int) -> Move:
     return STOP if action == QUIT else move_at("peek" if action == PEEK else "open", square, cols)
+
+
+def as_action(move: Move, cols: int) -> tuple[int, int]:
+    if move.kind == "stop":
+        return QUIT, NO_SQUARE
+    return PEEK if move.kind == "peek" else OPEN, move.row * cols + move.col
 
 
 @kernel
 def choose(
     policy: Policy, stakes: Stakes, p_mine: Floats, allowed: Bools, neighbours: Ints, stream: Ints
 ) -> tuple[int, int]:
-    """The action and its square, among the flat squares that are `allowed` and may be safe."""
+    """The action and its square. `allowed` marks the flat squares that are worth a guess."""
     if policy.pick == AT_RANDOM:
-        square = _any_square(p_mine, allowed, stream)
+        square = any_square(allowed, stream)
     else:
-        square = safest_square(p_mine, allowed, neighbours)
+        square = _safest_square(p_mine, allowed, neighbours)
     if square == NO_SQUARE:
         return QUIT, square
     if stakes.is_free:
@@ -65,12 +103,12 @@ def choose(
 
 
 @inner
-def safest_square(p_mine: Floats, allowed: Bools, neighbours: Ints) -> int:
+def _safest_square(p_mine: Floats, allowed: Bools, neighbours: Ints) -> int:
     """The least risky square. Of equals it takes a corner, then an edge: they show 0 most often."""
     best, lowest, most_walls = NO_SQUARE, 1.0, 0
     for square in range(len(p_mine)):
         risk = p_mine[square]
-        if allowed[square] and risk < 1 and risk <= lowest + TIE:
+        if allowed[square] and risk <= lowest + TIE:
             walls = walls_beside(square, neighbours)
             if best == NO_SQUARE or risk < lowest - TIE or walls > most_walls:
                 best, lowest, most_walls = square, risk, walls
@@ -87,14 +125,17 @@ def walls_beside(square: int, neighbours: Ints) -> int:
 
 
 @inner
-def _any_square(p_mine: Floats, allowed: Bools, stream: Ints) -> int:
-    chosen, seen = NO_SQUARE, 0
-    for square in range(len(p_mine)):
-        if allowed[square] and p_mine[square] < 1:
-            seen += 1
-            if below(stream, seen) == 0:
-                chosen = square
-    return chosen
+def any_square(allowed: Bools, stream: Ints) -> int:
+    """One of the allowed squares, each as likely."""
+    choices = 0
+    for is_allowed in allowed:
+        choices += is_allowed
+    skipped = below(stream, choices)
+    for square in range(len(allowed)):
+        skipped -= allowed[square]
+        if skipped < 0:
+            return square
+    return NO_SQUARE
 
 
 @inner

@@ -1,0 +1,95 @@
+"""The Monte Carlo agent. `decision/rollout/` has its search."""
+
+import math
+import time
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+from mcmine.agents.baselines import Baseline, Myopic, Random, Safest, Threshold
+from mcmine.agents.deducer import Deducer
+from mcmine.agents.ladder import Gen1, Gen2, Gen3, Gen4, Gen5
+from mcmine.decision.quick import Policy
+from mcmine.decision.rollout.search import Budget, Rollouts
+from mcmine.decision.rollout.shortlist import promising_squares
+from mcmine.game.moves import Move, move_at
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.inference.priors import Prior
+from mcmine.support.errors import McmineError, unknown_choice
+
+QUICK_AGENTS: dict[str, type[Baseline | Gen1]] = {
+    kind.__name__.lower(): kind
+    for kind in (Random, Safest, Myopic, Threshold, Gen1, Gen2, Gen3, Gen4, Gen5)
+}
+MOST_PLY, MOST_SIMS, MOST_BRANCH = 32, 1_000_000, 1_000_000_000
+# In a duel the order of the safe squares matters too. It is searched once so few are covered.
+_DUEL_END_GAME = 40
+
+
+class Rollout(Deducer):
+    """Plays each promising move out on fields drawn from the posterior, and takes the best mean.
+
+    Args:
+        ply: The levels searched before the quick agent takes over.
+        sims: The most play-outs for each move.
+        maxbranch: The most play-outs for all moves together.
+        quick: The agent that finishes the games: a baseline or a generation of the ladder, by
+            name or built with options of its own.
+        time_limit: Seconds for a move, after which the best so far is played.
+    """
+
+    def __init__(
+        self,
+        *,
+        ply: int = 1,
+        sims: int = 500,
+        maxbranch: int = 3000,
+        quick: str | Baseline | Gen1 = "threshold",
+        time_limit: float | None = None,
+        method: str = "auto",
+        prior: Prior | None = None,
+        **method_options: Any,
+    ) -> None:
+        super().__init__(method=method, prior=prior, **method_options)
+        self.budget = Budget(
+            _checked("ply", ply, MOST_PLY),
+            _checked("sims", sims, MOST_SIMS),
+            _checked("maxbranch", maxbranch, MOST_BRANCH),
+        )
+        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+            raise McmineError(f"time_limit is a positive number of seconds, not {time_limit!r}")
+        self.policy, self.time_limit = _policy_of(quick), time_limit
+        self._deadline = math.inf
+
+    def act(self, view: View) -> Move | Sequence[Move]:
+        if self.time_limit is not None:
+            self._deadline = time.monotonic() + self.time_limit
+        if view.rival and view.rival.active and view.rules.reach is None:
+            return self._against_rival(view)
+        return super().act(view)
+
+    def guess(self, view: View, posterior: Posterior) -> Move:
+        search = Rollouts(self.policy, self.budget, self.posterior, self.seed, self._deadline)
+        self.advice = search.advise(view, posterior)
+        return self.advice.move
+
+    def _against_rival(self, view: View) -> Move:
+        self.advice, belief = None, self.posterior(view)
+        if belief.safe.any() and view.position.covered.sum() > _DUEL_END_GAME:
+            return move_at("open", promising_squares(view, belief)[0], view.position.cols)
+        return self.guess(view, belief)
+
+
+def _policy_of(quick: str | Baseline | Gen1) -> Policy:
+    if isinstance(quick, Baseline | Gen1):
+        return quick.policy
+    if not isinstance(quick, str) or quick not in QUICK_AGENTS:
+        raise unknown_choice("quick agent", quick, QUICK_AGENTS)
+    return QUICK_AGENTS[quick]().policy
+
+
+def _checked(name: str, value: int, most: int) -> int:
+    if isinstance(value, bool) or not (isinstance(value, Integral) and 1 <= value <= most):
+        raise McmineError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return int(value)

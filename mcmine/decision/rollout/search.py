@@ -1,0 +1,177 @@
+"""Choosing a move by playing it out on fields drawn from the posterior.
+
+The scheme, and the names `ply`, `sims` and `maxbranch`, are those of BMAI, a player of Button Men.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmine.decision.advice import Advice
+from mcmine.decision.quick import Policy, as_action, seed_at, stakes_of
+from mcmine.decision.rollout.fields import Fields
+from mcmine.decision.rollout.playout import PlayOuts
+from mcmine.decision.rollout.race import POINTS, WIN, Heat, Race
+from mcmine.decision.rollout.shortlist import shortlist
+from mcmine.decision.rollout.table import paused_game, state_of
+from mcmine.decision.walking import ways
+from mcmine.game.moves import Move
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.support.arrays import Bools, Floats, Ints
+
+# A small `maxbranch` shortens the list of moves, so that each keeps this many play-outs.
+_FEWEST_SIMS = 10
+# Means of fewer fields are too noisy to drop a move by, or to overrule the quick agent in a hurry.
+_FIRST_HEAT = 32
+# The gap, in standard errors, that is hopeless when none of the budget is spent, and when all is.
+_HOPELESS_AT_FIRST, _HOPELESS_AT_LAST = 2.5, 0.5
+
+
+class Budget(NamedTuple):
+    """The levels searched, the play-outs for each move, and those for all moves together."""
+
+    ply: int
+    sims: int
+    maxbranch: int
+
+    def deeper(self) -> "Budget":
+        """The budget of a decision inside a play-out: a quarter, while that is enough to use."""
+        sims = max(self.sims // 4, min(self.sims, _FIRST_HEAT))
+        maxbranch = max(self.maxbranch // 4, min(self.maxbranch, 8 * _FIRST_HEAT))
+        return Budget(self.ply - 1, sims, maxbranch)
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """One search, for one move.
+
+    Attributes:
+        policy: The quick agent that finishes the games, in both seats of a duel.
+        infer: Gives the posterior at a decision inside a play-out.
+        deadline: When to settle for the best move so far, by `time.monotonic`.
+    """
+
+    policy: Policy
+    budget: Budget
+    infer: Callable[[View], Posterior]
+    seed: int = 0
+    deadline: float = math.inf
+    _decided: dict[tuple[View, int], Move] = field(default_factory=dict)
+
+    def advise(self, view: View, posterior: Posterior) -> Advice:
+        """The move with the best mean."""
+        seed = seed_at(view, self.seed)
+        _, sims, maxbranch = self.budget
+        moves = shortlist(view, posterior, self.policy, seed)
+        moves = moves[: max(maxbranch // min(sims, _FEWEST_SIMS), 1)]
+        fields = Fields(view, posterior, min(sims, maxbranch // len(moves)), seed)
+        race = self._race(view, moves, fields, PlayOuts(view, posterior.prior, self.policy))
+        is_hurried = self._time_left() <= 0 and race.fields < _FIRST_HEAT and not fields.used_up
+        return _advice(view, posterior, moves, race, 0 if is_hurried else race.leader)
+
+    def _race(self, view: View, moves: list[Move], fields: Fields, games: PlayOuts) -> Race:
+        actions = np.array([as_action(move, view.position.cols) for move in moves])
+        in_points = view.rules.scored and view.rules.players == 1
+        race = Race(
+            fields.risk(actions[:, 1]), _if_mined(view, moves), POINTS if in_points else WIN
+        )
+        paid = view.score + _walking_costs(view, moves)
+        seconds_each = math.inf
+        while size := self._next_heat(race, fields, seconds_each):
+            began, running = time.monotonic(), actions[race.running]
+            mines, weights = fields.take(size)
+            results = self._play(games, running, mines, fields.seed + race.fields)
+            results[..., POINTS] -= paid[race.running, None]
+            spared, mined = fields.sort(mines, running[:, 1])
+            race.add(Heat(results, spared * weights, mined * weights))
+            seconds_each = (time.monotonic() - began) / len(mines)
+            if race.fields >= _FIRST_HEAT and not fields.are_listed:
+                spent = max(race.fields / self.budget.sims, race.play_outs / self.budget.maxbranch)
+                race.drop_hopeless(_HOPELESS_AT_FIRST * (1 - spent) + _HOPELESS_AT_LAST * spent)
+        return race
+
+    def _next_heat(self, race: Race, fields: Fields, seconds_each: float) -> int:
+        """How many fields to play next; 0 ends the race, which always has one field or more."""
+        _, sims, maxbranch = self.budget
+        is_decided = len(race.running) == 1 and race.fields >= 4 * _FIRST_HEAT
+        if race.fields and (fields.used_up or self._time_left() <= 0):
+            return 0
+        if is_decided and not fields.are_listed:
+            return 0
+        size = max(_FIRST_HEAT, race.fields // 3)
+        if self.deadline < math.inf:
+            in_time = self._time_left() / 2 / max(seconds_each, 1e-9)
+            size = max(int(min(size, race.fields, in_time)), 1)
+        return min(size, sims - race.fields, (maxbranch - race.play_outs) // len(race.running))
+
+    def _play(self, games: PlayOuts, actions: Ints, mines: Bools, seed: int) -> Floats:
+        """[M, L, 2] the final score and the win, for each action on each field."""
+        if self.budget.ply == 1:
+            return games.finish(state_of(games.view), actions, mines, seed)
+        fields = list(enumerate(mines, seed))
+        return np.array(
+            [[self._play_deeply(games, act, one, luck) for luck, one in fields] for act in actions]
+        )
+
+    def _play_deeply(self, games: PlayOuts, action: Ints, mines: Bools, seed: int) -> Floats:
+        """One play-out whose first decisions are searched too, each on fields of its own."""
+        state, search = state_of(games.view), self
+        while search.budget.ply > 1 and self._time_left() > 0:
+            result, table = games.advance(state, action, mines, seed)
+            if not np.isnan(result[WIN]):
+                return result
+            state, seen = paused_game(table, games.view)
+            search = replace(search, budget=search.budget.deeper())
+            action = np.array(as_action(search._decide(seen), seen.position.cols))
+        return games.finish(state, action[None], mines[None], seed)[0, 0]
+
+    def _decide(self, view: View) -> Move:
+        """Play-outs that show a player the same thing get the same move, searched only once."""
+        key = view, self.budget.ply
+        if key not in self._decided:
+            self._decided[key] = self.advise(view, self.infer(view)).move
+        return self._decided[key]
+
+    def _time_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
+def _if_mined(view: View, moves: list[Move]) -> Floats:
+    """[M, 2] what to assume of a mine until a field has one there: a death, and no win."""
+    death = np.nan if stakes_of(view).is_free else np.array([-view.rules.c_dead, 0.0])
+    kills = np.array([[move.kind == "open"] * 2 for move in moves])
+    return np.where(kills, death, np.nan)
+
+
+def _walking_costs(view: View, moves: list[Move]) -> Floats:
+    """[M] the cost of getting to each move. The play-outs that follow it fly."""
+    steps = ways(view).steps
+    taken = [0 if move.kind == "stop" else steps[move.row, move.col] for move in moves]
+    return view.rules.c_step * np.array(taken, float)
+
+
+def _advice(view: View, posterior: Posterior, moves: list[Move], race: Race, best: int) -> Advice:
+    values = race.values()
+    open_value, peek_value, evoi, progress, gain = np.full((5, *view.position.shape), np.nan)
+    for move, value in zip(moves, values, strict=True):
+        if move.kind != "stop":
+            (open_value if move.kind == "open" else peek_value)[move.row, move.col] = value
+    return Advice(
+        posterior,
+        view.rules,
+        moves[best],
+        float(values[best]),
+        "simulated",
+        open_value,
+        evoi,
+        peek_value,
+        progress,
+        gain,
+        win_chance=min(max(race.mean(best, WIN), 0.0), 1.0),
+        note=f"{race.play_outs:,} play-outs of {len(moves)} moves on {race.fields:,} fields",
+    )

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class Chunk(NamedTuple):
     seed: int
     boards: Boards
     entrants: tuple[Entrant, ...]
-    plugins: list[str]
+    plugins: list[str | Path]
     fingerprint: str
 
 

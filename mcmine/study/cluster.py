@@ -8,12 +8,14 @@ import sys
 import tempfile
 from collections.abc import Generator, Iterator
 from importlib.machinery import ModuleSpec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mcmine.study.chunks import Played, play_chunk
-from mcmine.study.planner import Planner
+from mcmine.study.chunks import Chunk, Played, play_chunk
 from mcmine.support.errors import McmineError
 from mcmine.support.notices import log
+
+if TYPE_CHECKING:  # workers import this module, and have no need of xarray
+    from mcmine.study.planner import Planner
 
 _CHUNKS_A_WORKER = 2  # one being played, and one waiting behind it
 _CONNECT_SECONDS = 10
@@ -33,13 +35,13 @@ _LOCAL_SETTINGS = {
 }
 
 
-def play_here(planner: Planner) -> Generator[Played, None, None]:
+def play_here(planner: "Planner") -> Generator[Played, None, None]:
     while chunk := planner.next_chunk():
         yield play_chunk(chunk)
 
 
 def play_on_cluster(
-    planner: Planner, workers: int | None, scheduler: str | None
+    planner: "Planner", workers: int | None, scheduler: str | None
 ) -> Generator[Played, None, None]:
     """Yield chunks as they finish. Dask plays a lost worker's chunks again on another."""
     from distributed import KilledWorker, as_completed
@@ -69,7 +71,7 @@ def play_on_cluster(
 class _Parcel:
     """Hides a chunk from Dask, which would search every tuple and dict in it for tasks."""
 
-    def __init__(self, chunk: Any) -> None:
+    def __init__(self, chunk: Chunk) -> None:
         self.chunk = chunk
 
 

@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcmine.game.field import Field
@@ -48,7 +49,7 @@ class Study:
     fields: list[Field]
 
     @property
-    def plugins(self) -> list[str]:
+    def plugins(self) -> list[str | Path]:
         entrants = (entrant for cell in self.cells for entrant in cell.entrants)
         return list(dict.fromkeys(name for entrant in entrants for name in entrant.plugins))
 

@@ -1,9 +1,12 @@
 """The agents or methods that a study compares."""
 
+import functools
 import inspect
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from mcmine.agents.deducer import Deducer
 from mcmine.agents.protocol import Agent
 from mcmine.agents.registry import AGENTS, agent_options, make_agent
 from mcmine.inference.methods import METHODS, method_signature
@@ -28,10 +31,12 @@ class Entrant(NamedTuple):
         return {**self.options} | ({"prior": parse_prior(prior)} if prior else {})
 
     @property
-    def plugins(self) -> list[str]:
-        """The user's own code that it names."""
+    def plugins(self) -> list[str | Path]:
+        """The user's own code that it names, and any file of fitted weights."""
         names = (self.name, self.options.get("method"))
-        return [name for name in names if isinstance(name, str) and is_plugin(name)]
+        weights = Path(str(self.options.get("weights", "")))
+        own = [name for name in names if isinstance(name, str) and is_plugin(name)]
+        return [*own, weights] if weights.is_file() else [*own]
 
     def new_agent(self) -> Agent:
         return make_agent(self.name, **self.arguments)
@@ -44,6 +49,8 @@ def make_entrant(config: Config, label: str, point: Mapping[str, Any]) -> Entran
     options = {**point, **fixed}
     if isinstance(options.get("method"), str):
         options["method"] = _located(config, options["method"])
+    if isinstance(options.get("weights"), str) and config.locate(options["weights"]).is_file():
+        options["weights"] = str(config.locate(options["weights"]))
     valid = valid_options(config, Entrant(label, name, options))
     for key in fixed:
         if key not in valid and ANY not in valid:
@@ -61,16 +68,49 @@ def valid_options(config: Config, entrant: Entrant) -> list[str]:
     """The options that an entrant names. `ANY` among them means that it accepts others too."""
     if config.role == "method":
         return ["prior", *_method_options(entrant.name, entrant.options, ["prior"])]
-    if (named := agent_options(entrant.name)) is not None:
-        return named
-    signature = inspect.signature(load_plugin(AGENTS.get(entrant.name, entrant.name)))
-    named = _names(signature.parameters.values())
-    if is_plugin(entrant.name) or "method" not in named:
-        return named
-    # A built-in agent hands the options that it does not name to its method.
-    named.remove(ANY)
-    method = entrant.options.get("method", signature.parameters["method"].default)
-    return [*named, *_method_options(str(method), entrant.options, named)]
+    defaults = _agent_defaults(entrant.name)
+    if ANY not in defaults or not issubclass(_agent_class(entrant.name), Deducer):
+        return list(defaults)
+    # A deducer hands the options that it does not name to its method.
+    named = [key for key in defaults if key != ANY]
+    method = entrant.options.get("method", defaults.get("method", "auto"))
+    return list(dict.fromkeys([*named, *_method_options(str(method), entrant.options, named)]))
+
+
+def _agent_defaults(name: str) -> dict[str, Any]:
+    """An agent's options, with those that it passes on to the classes that it extends."""
+    agent_options(name)  # refuses what is no agent
+    return _defaults_of(name, _agent_class(name))
+
+
+@functools.cache
+def _defaults_of(name: str, agent: type) -> dict[str, Any]:
+    defaults: dict[str, Any] = {}
+    for depth, base in enumerate(each for each in agent.__mro__ if "__init__" in vars(each)):
+        if base is object:
+            break
+        defaults.pop(ANY, None)
+        for each in inspect.signature(base).parameters.values():
+            if each.kind is each.VAR_KEYWORD:
+                defaults[ANY] = None
+            elif depth == 0 or _is_passed_on(name, each):
+                defaults.setdefault(each.name, each.default)
+        if ANY not in defaults:
+            break
+    return defaults
+
+
+def _is_passed_on(name: str, option: inspect.Parameter) -> bool:
+    """False for a parent's option that the agent sets itself, as `safest` does `future`."""
+    try:
+        make_agent(name, **{option.name: option.default})
+    except Exception:
+        return False
+    return True
+
+
+def _agent_class(name: str) -> type:
+    return load_plugin(AGENTS.get(name, name))
 
 
 def _method_options(method: str, given: Iterable[str], known: list[str]) -> list[str]:

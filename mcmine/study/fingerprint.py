@@ -25,9 +25,16 @@ _STUDY_FILES_THAT_PLAY = (
 )
 
 
-def code_fingerprint(plugins: Iterable[str] = ()) -> str:
-    """A digest of the parts of mcmine that play, and of the user's own agents and methods."""
-    own = sorted({_plugin_digest(name, load_plugin(name)) for name in plugins})
+def code_fingerprint(plugins: Iterable[str | Path] = ()) -> str:
+    """A digest of the parts of mcmine that play, and of the user's own agents, methods and weights."""
+    own = sorted(
+        {
+            _digest([_contents(each)])
+            if isinstance(each, Path)
+            else _plugin_digest(each, load_plugin(each))
+            for each in plugins
+        }
+    )
     return _digest(part.encode() for part in [_package_digest(), *own])
 
 

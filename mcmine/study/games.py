@@ -34,6 +34,7 @@ class Watched(Agent):
         self.error: BaseException | None = None
         self._seed: int | None = None
         self._started = False
+        self.answer: Move | Sequence[Move] = ()
 
     def start(self, view: View, seed: int) -> None:
         # The agent starts on its own first turn, so that any fault is in the turn of its owner.
@@ -45,12 +46,12 @@ class Watched(Agent):
         if not self._started:
             self._started, self.agent.advice = True, None
             self.agent.start(self._first_view, self._seed or 0)
-        answer = self.agent.act(view)
+        self.answer = self.agent.act(view)
         spent = process_time() - began
         self.cpu_time += spent
         if spent > self.longest_move:
             self.longest_move = spent
-        return answer
+        return self.answer
 
 
 class Table:
@@ -90,7 +91,7 @@ def note_turn(game: Game, player: Watched, turn: Turn) -> None:
     if game.players[turn.seat].outcome == "dead":
         player.guesses += has_started(turn.view) or len(turn.moves) > 1
     elif len(turn.moves) == 1:
-        player.guesses += is_guess(turn, advice, game.field)
+        player.guesses += is_guess(turn, player.agent, isinstance(player.answer, Move), game.field)
     is_first = advice is not None and math.isnan(player.predicted) and has_started(turn.view)
     if is_first and (advice := advice_for(turn.moves[0], advice)):
         in_points = game.rules.scored and game.rules.players == 1

@@ -1,6 +1,8 @@
 """Telling a guess from a certain move. It is the study's own work, outside the agent's time."""
 
+from mcmine.agents.deducer import Deducer
 from mcmine.agents.match import Turn
+from mcmine.agents.protocol import Agent
 from mcmine.decision.advice import Advice
 from mcmine.game.field import Field
 from mcmine.game.grid import COVERED, MINE
@@ -30,16 +32,27 @@ def advice_for(move: Move, advice: Advice | None) -> Advice | None:
     return advice if advice is not None and advice.move == move else None
 
 
-def is_guess(turn: Turn, advice: Advice | None, field: Field) -> bool:
-    """Whether a turn that the player survived was one opening or flag that might have lost."""
-    move, view = turn.moves[0], turn.view
-    if len(turn.moves) > 1 or move.kind not in ("open", "flag") or not has_started(view):
+def is_guess(turn: Turn, agent: Agent, is_alone: bool, field: Field) -> bool:
+    """Whether a turn's one move, which the player survived, might have lost the game.
+
+    Args:
+        is_alone: Whether the agent gave the move by itself, and not as a list of certain ones.
+    """
+    move, view, deduces = turn.moves[0], turn.view, isinstance(agent, Deducer)
+    if (deduces and not is_alone) or move.kind not in ("open", "flag") or not has_started(view):
         return False
     square = move.row, move.col
     if view.position.cells[square] != COVERED:
         return False
-    if advice := advice_for(move, advice):
-        return risk_of(move, advice.posterior.p_mine[square]) > 0
+    if advice := advice_for(move, agent.advice):
+        return bool(risk_of(move, advice.posterior.p_mine[square]) > 0)
+    if deduces and view.rules.reach is None and view.rival is None:
+        return True  # it has just found that no move is certain
+    return _is_uncertain(view, move, field)
+
+
+def _is_uncertain(view: View, move: Move, field: Field) -> bool:
+    square = move.row, move.col
     if _could_trade_places(view, field, move):
         return True
     safe, mined = deduce(view.position)
@@ -49,7 +62,7 @@ def is_guess(turn: Turn, advice: Advice | None, field: Field) -> bool:
         exact = posterior(view.position, usual_prior(view), "exact")
     except McmineError:  # too large to count, so nobody proved it
         return True
-    return risk_of(move, exact.p_mine[square]) > 0
+    return bool(risk_of(move, exact.p_mine[square]) > 0)
 
 
 def _could_trade_places(view: View, field: Field, move: Move) -> bool:

@@ -75,13 +75,13 @@ def run_study(
         return dataset
 
 
-def _check_workers(workers: int | None, scheduler: str | None, plugins: list[str]) -> None:
+def _check_workers(workers: int | None, scheduler: str | None, plugins: list[str | Path]) -> None:
     if workers is not None and scheduler:
         raise McmineError("a scheduler has its own workers: give workers or scheduler, not both")
     if workers is not None and not (isinstance(workers, int) and 0 <= workers <= 1024):
         raise McmineError(f"workers is a whole number from 0 to 1024, not {workers!r}")
     for name in plugins:
-        if name.startswith("__main__:") and workers != 0:
+        if str(name).startswith("__main__:") and workers != 0:
             raise McmineError(f"workers cannot import {name}: put it in a file, or use workers=0")
 
 

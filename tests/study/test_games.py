@@ -12,16 +12,19 @@ import mcmine as mm
 from mcmine.agents.match import turns
 from mcmine.game.boardsets import deal
 from mcmine.game.files import write_field
+from mcmine.study.config import read_config
+from mcmine.study.design import design_study
 from mcmine.study.timing import warm_clock
 from tests.study.studies import AGENTS, agent, assert_same_results, config, run
 
 
+@pytest.mark.parametrize("player_name", [f"{AGENTS}:Careful", "safest"], ids=["own", "built in"])
 @pytest.mark.parametrize("name", ["class", "tournament"])
-def test_records_equal_games_played_by_hand(name):
-    results = run(config(agents={"a": agent("Careful")}, boards=name, games=9, seed=5))
+def test_records_equal_games_played_by_hand(name, player_name):
+    results = run(config(agents={"a": {"agent": player_name}}, boards=name, games=9, seed=5))
     for number in range(9):
         game, guesses = deal(name, 5, number).new_game(), 0
-        for turn in turns(game, mm.make_agent(f"{AGENTS}:Careful")):
+        for turn in turns(game, mm.make_agent(player_name)):
             guesses += len(turn.moves) == 1 and is_uncertain(turn.view, turn.moves[0])
         row, player = results.sel(agent="a", game=number), game.players[0]
         assert (row.outcome, row.opened, row.guesses) == (player.outcome, player.opened, guesses)
@@ -33,6 +36,8 @@ def test_records_equal_games_played_by_hand(name):
 
 def is_uncertain(view, move):
     prior = mm.UnknownCount() if view.mines is None else mm.Count(view.mines)
+    if move.kind != "open":
+        return False
     risk = mm.posterior(view.position, prior).p_mine[move.row, move.col]
     return bool(view.position.opened.any() and risk > 0)
 
@@ -48,6 +53,13 @@ def test_a_blind_move_is_a_guess_exactly_when_it_is_uncertain(seed, mines, known
         truth = [is_uncertain(view, step.moves[0]) for view, step in zip(views, steps, strict=True)]
         assert [step.guess for step in steps] == truth
         assert results.guesses[0, game] == sum(truth)
+
+
+def test_a_swept_option_goes_to_the_agents_that_have_it_and_have_not_fixed_it():
+    agents = {"safest": {}, "threshold": {}, "fixed": {"agent": "threshold", "future": 0}}
+    study = design_study(read_config(config(agents=agents, sweep={"future": [0.1, 0.2]})))
+    futures = [(e.label, e.options.get("future")) for cell in study.cells for e in cell.entrants]
+    assert futures == [("safest", None), ("threshold", 0.1), ("fixed", 0), ("threshold", 0.2)]
 
 
 def test_each_sweep_is_a_labelled_dimension_of_a_file_that_plain_xarray_opens(tmp_path):

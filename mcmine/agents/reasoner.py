@@ -1,13 +1,16 @@
 """The default agent, which follows the decision layer's advice."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from mcmine.agents.deducer import Deducer
 from mcmine.decision.advice import Advice
+from mcmine.decision.duel import advise_duel
 from mcmine.decision.effort import Deadline, Effort
+from mcmine.decision.on_foot import Route, walk
 from mcmine.decision.solo import advise_solo
 from mcmine.decision.worth import SHIPPED, load_weights
 from mcmine.game.grid import COVERED
@@ -15,6 +18,7 @@ from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.priors import Prior
+from mcmine.support.errors import McmineError, unknown_choice
 
 
 class Mcmine(Deducer):
@@ -25,6 +29,8 @@ class Mcmine(Deducer):
             replace parts of it (see `Effort`).
         time_limit: Seconds for each move. Without one, play is reproducible.
         weights: A file from `mcmine fit`, in place of the shipped one.
+        duel: Whether to play a duel to win it; False plays as if alone.
+        route: On foot, `planned`, or `nearest` to walk to the nearest safe square.
     """
 
     default_effort = "quick"
@@ -42,6 +48,8 @@ class Mcmine(Deducer):
         layouts: int | None = None,
         work: int | None = None,
         weights: Path | str = SHIPPED,
+        duel: bool = True,
+        route: Route = "planned",
         **method_options: Any,
     ) -> None:
         super().__init__(method=method, prior=prior, **method_options)
@@ -49,11 +57,21 @@ class Mcmine(Deducer):
         self.effort = Effort.of(effort or self.default_effort, **changes, work=work)
         self.time_limit, self._deadline = time_limit, Deadline(time_limit)
         self.weights = load_weights(weights)
+        if duel not in (True, False):
+            raise McmineError(f"duel is true or false, not {duel!r}")
+        if route not in get_args(Route):
+            raise unknown_choice("route", route, get_args(Route))
+        self.duel, self.route = duel, route
         self._opening: tuple[object, Advice] | None = None
 
     def act(self, view: View) -> Move | Sequence[Move]:
         if self.time_limit is not None:
             self._deadline = Deadline(self.time_limit)
+        if view.rival is not None and self.duel:
+            self.advice = advise_duel(self.posterior(view), view, search=self.effort.layouts > 0)
+            return self.advice.move
+        if view.rules.reach is not None:
+            return self._walk(view)
         return super().act(view)
 
     def guess(self, view: View, posterior: Posterior) -> Move:
@@ -65,6 +83,15 @@ class Mcmine(Deducer):
         else:
             self.advice = self._advise(view, posterior)
         return self.advice.move
+
+    def _walk(self, view: View) -> list[Move]:
+        flier = functools.partial(
+            advise_solo, effort=self.effort, deadline=self._deadline, weights=self.weights
+        )
+        # A rival cuts every trip short, and a route that is replanned at each step may go round.
+        route = self.route if view.rival is None else "nearest"
+        moves, self.advice = walk(self.posterior(view), view, flier, route)
+        return moves
 
     def _advise(self, view: View, posterior: Posterior) -> Advice:
         rules = view.rules

@@ -12,10 +12,12 @@ from mcmine.game.grid import MINE
 from mcmine.game.moves import Move, move_at
 from mcmine.game.view import View
 from mcmine.support.arrays import Bools, Ints
-from mcmine.support.compiled import kernel
+from mcmine.support.compiled import inner, kernel
 from mcmine.support.errors import IllegalMove
 
 NO_WAY = 2**20
+# The rows of a search; see `spread`.
+QUEUE, STEPS, VIA, TARGET = range(4)
 
 
 class Ways(NamedTuple):
@@ -43,15 +45,18 @@ class Ways(NamedTuple):
         return moves[::-1]
 
 
-def ways(view: View) -> Ways:
-    """The shortest ways. In flight, and before the first square, all is within reach."""
+def ways(view: View, footing: Bools | None = None) -> Ways:
+    """The shortest ways over the [R, C] `footing`, by default the open squares.
+
+    In flight, and before the first square, everything is within reach.
+    """
     position, reach = view.position, view.rules.reach
-    steps, via, queue = np.zeros((3, position.cells.size), np.int64)
+    search = np.zeros((4, position.cells.size), np.int64)
     if reach is not None and view.standing is not None:
-        queue[0] = position.flat(view.standing)
-        footing = (position.cells < MINE).ravel()
-        spread(footing, position.cols, min(reach, len(steps)), queue, 1, steps, via)
-    return Ways(steps.reshape(position.shape), via)
+        search[QUEUE, 0] = position.flat(view.standing)
+        footing = (position.opened if footing is None else footing).ravel()
+        spread(footing, position.cols, int(min(reach, len(footing))), search, 1, 1)
+    return Ways(search[STEPS].reshape(position.shape), search[VIA])
 
 
 def reachable(view: View) -> Bools:
@@ -74,38 +79,36 @@ def walk_to_nearest(view: View, safe: Bools) -> list[Move]:
 
 
 @kernel
-def spread(
-    footing: Bools, cols: int, reach: int, queue: Ints, starts: int, steps: Ints, via: Ints
-) -> int:
-    """Fill `steps` and `via` by breadth-first search over `footing` from `queue[:starts]`.
+def spread(footing: Bools, cols: int, reach: int, search: Ints, starts: int, wanted: int) -> int:
+    """Search breadth first over the flat `footing`, from the first `starts` squares of the queue.
 
-    Returns the number of squares found; `queue` then lists them, nearest first.
+    The rows of the [4, S] `search` are the queue, the steps, the squares walked via, and which
+    squares are targets. It ends once it has come to `wanted` targets, and returns the number of
+    squares that it came to: the queue then lists them, nearest first.
     """
-    squares = len(steps)
-    for square in range(squares):
+    queue, steps = search[QUEUE], search[STEPS]
+    for square in range(len(steps)):
         steps[square] = NO_WAY
     for index in range(starts):
         steps[queue[index]] = 0
     head, end = 0, starts
-    while head < end < squares:
-        if head < starts or footing[queue[head]]:
-            taken = 0 if head < starts else steps[queue[head]] + 1
-            end = look_around(queue[head], taken, cols, reach, queue, end, steps, via)
+    while head < end and wanted > 0:
+        square = queue[head]
+        if end < len(steps) and (head < starts or footing[square]):
+            end = _look_around(square, steps[square] + (head >= starts), cols, reach, search, end)
+        wanted -= search[TARGET, square]
         head += 1
-    return end
+    return head
 
 
-@kernel
-def look_around(
-    square: int, taken: int, cols: int, reach: int, queue: Ints, end: int, steps: Ints, via: Ints
-) -> int:
+@inner
+def _look_around(square: int, taken: int, cols: int, reach: int, search: Ints, end: int) -> int:
     """Queue what is newly within reach of a square that took `taken` steps; return the new end."""
     row, col = divmod(square, cols)
-    for other_row in range(max(row - reach, 0), min(row + reach + 1, len(steps) // cols)):
+    for other_row in range(max(row - reach, 0), min(row + reach + 1, search.shape[1] // cols)):
         for other_col in range(max(col - reach, 0), min(col + reach + 1, cols)):
             other = other_row * cols + other_col
-            if steps[other] == NO_WAY:
-                steps[other], via[other] = taken, square
-                queue[end] = other
+            if search[STEPS, other] == NO_WAY:
+                search[STEPS, other], search[VIA, other], search[QUEUE, end] = taken, square, other
                 end += 1
     return end

@@ -1,0 +1,214 @@
+"""Advice in a duel, where the aim is to win the match and values are expected match points."""
+
+import math
+import threading
+
+import numpy as np
+
+from mcmine.decision.advice import Advice, Basis
+from mcmine.decision.duel_endgame import MOST_SQUARES, solve_duel
+from mcmine.decision.duel_floods import SURVEY, take_survey
+from mcmine.decision.duel_moves import (
+    GAIN,
+    MOST_CANDIDATES,
+    OPEN,
+    PEEK,
+    PROGRESS,
+    Match,
+    shortlist,
+    weigh_squares,
+)
+from mcmine.decision.duel_race import Race
+from mcmine.decision.walking import NO_WAY, ways
+from mcmine.game.grid import CONTENTS, COVERED, MINE, PEEKED
+from mcmine.game.moves import STOP, Move, move_at
+from mcmine.game.position import Position
+from mcmine.game.view import Rival, View
+from mcmine.inference.base import Outlook, Posterior
+from mcmine.inference.logic import deduce
+from mcmine.inference.priors import Count
+from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.compiled import Record, new_record
+
+# The logarithms of `Race.hazard` and `Race.teething` at a density of 0.2, and their slopes.
+# benchmarks/fit_duel.py fits them.
+HAZARD, TEETHING = (-7.2, 24.5), (-1.2, 6.4)
+_MOST_USUAL_RISK = 0.16
+# A later guess may need the peek more, so it must beat the best guess by this much.
+_PEEK_MARGIN = 0.01
+_EVEN = 1e-9
+
+_local = threading.local()
+
+
+def advise_duel(posterior: Posterior, view: View, *, search: bool = True) -> Advice:
+    """The move that is likeliest to win. `search=False` leaves out the exact end game."""
+    duel = _Duel(posterior, view)
+    if duel.match.lead > _EVEN + duel.match.rival_active * duel.most_left:
+        return duel.advice(STOP, 1.0, "exact", "the lead cannot be caught")
+    if view.rules.reach is not None:
+        return duel.on_foot()
+    return (search and duel.searched()) or duel.estimated(duel.cells >= COVERED)
+
+
+def race_at(density: float, c_dead: float, swing: float, doubt: float) -> Race:
+    hazard, teething = (math.exp(at + slope * (density - 0.2)) for at, slope in (HAZARD, TEETHING))
+    return Race(float(c_dead), hazard, teething, min(density, _MOST_USUAL_RISK), swing, doubt)
+
+
+class _Duel:
+    def __init__(self, posterior: Posterior, view: View) -> None:
+        self.posterior, self.view, position = posterior, view, posterior.position
+        self.cells, self.p_mine = position.cells.ravel(), posterior.p_mine.ravel()
+        self.board = self.p_mine, self.cells, position.neighbours
+        self.survey = _survey()
+        self.survey.cols, self.survey.flood = position.cols, view.rules.flood
+        take_survey(self.survey, *self.board)
+        self.is_counted = isinstance(posterior.prior, Count)
+        self.most_left = round(self.survey.left) if self.is_counted else int(self.survey.most_left)
+        self.match = _match(view)
+        self.values = np.full((5, len(self.cells)), np.nan)  # the last row is `evoi`, left NaN
+
+    def searched(self) -> Advice | None:
+        """The end game's best move, unless it is too large, or lost against a faultless rival."""
+        if self.most_left > MOST_SQUARES or self.match.is_first:
+            return None
+        options = solve_duel(self.posterior, self.view.rules, self.match)
+        if not options or max(options.values()) < _EVEN:
+            return None
+        for move, value in options.items():
+            if move != STOP:
+                row = PEEK if move.kind == "peek" else OPEN
+                self.values[row, self.posterior.position.flat(move[1:])] = value
+        best = max(options, key=lambda move: options[move] - _EVEN * self._reluctance(move))
+        has_secret = self.match.rival_active and self.view.rules.c_peek is not None
+        basis: Basis = "estimated" if has_secret else "exact"
+        return self.advice(
+            best, options[best], basis, "the end game is searched to the last square"
+        )
+
+    def estimated(self, among: Bools) -> Advice:
+        """The best move on the flat squares `among`, by one move's look-ahead and the race."""
+        squares = self._candidates(among)
+        chance, _, p_after = self._outlook(squares)
+        values = np.empty((4, len(squares)))
+        stop = weigh_squares(
+            self.survey, self._race(), self.match, self.board, squares, chance, p_after, values
+        )
+        self.values[:4, squares] = values
+        self.values[OPEN, squares] = values[OPEN].clip(0, 1)
+        if not len(squares):
+            return self.advice(STOP, stop, "estimated", "no square that may be safe is in reach")
+        move, value, note = self._choose(squares, values, stop)
+        return self.advice(move, min(max(value, 0.0), 1.0), "estimated", note)
+
+    def on_foot(self) -> Advice:
+        """A step takes a turn, so go for the nearest safe square, or else the nearest guess."""
+        found = ways(self.view)
+        among = (found.steps.ravel() != NO_WAY) & (self.cells >= COVERED) & (self.p_mine < 1)
+        if (safe := among & (self.p_mine == 0)).any():
+            among = safe
+        steps = int(found.steps.ravel()[among].min(initial=NO_WAY))
+        if among.any():
+            self.match = self.match._replace(lead=self.match.lead - steps * self.view.rules.c_step)
+        advice = self.estimated(among & (found.steps.ravel() == steps))
+        if advice.move == STOP or steps == 0:
+            return advice
+        step = found.lead_to(advice.move)[0]
+        return self.advice(step, advice.value, "estimated", f"on the way to {advice.move}")
+
+    def advice(self, move: Move, value: float, basis: Basis, note: str) -> Advice:
+        grids = self.values.reshape(-1, *self.posterior.position.shape)
+        return Advice(
+            self.posterior,
+            self.view.rules,
+            move,
+            float(value),
+            basis,
+            open_value=grids[OPEN],
+            evoi=grids[-1],
+            peek_value=grids[PEEK],
+            progress=grids[PROGRESS],
+            gain=grids[GAIN],
+            win_chance=float(value),
+            note=note,
+        )
+
+    def _choose(self, squares: Ints, values: Floats, stop: float) -> tuple[Move, float, str]:
+        cols, best = self.posterior.position.cols, values[OPEN].argmax()
+        move, value = move_at("open", squares[best], cols), values[OPEN, best]
+        if self.match.is_first:
+            return move, value, "the first square cannot kill"
+        if self.p_mine[squares[best]] == 0:
+            return move, value, "the safe square that gains most on the rival"
+        if self.p_mine[squares[0]] == 0:
+            return move, value, "the flood that it may bring is worth the gamble"
+        note = "the guess that is likeliest to win the match"
+        peek = values[PEEK].argmax()
+        if values[PEEK, peek] > value * (1 + _PEEK_MARGIN):
+            move, value = move_at("peek", squares[peek], cols), values[PEEK, peek]
+            note = "a peek leaves the guess to the rival" if self.match.rival_active else ""
+        if stop > max(value, 0.0) and self.match.lead > -_EVEN:
+            return STOP, stop, "the score as it stands is worth more than any guess"
+        return move, value, note
+
+    def _candidates(self, among: Bools) -> Ints:
+        """The squares to weigh, a safe one first if there is any. A peeked one comes alone."""
+        squares = np.empty(MOST_CANDIDATES, np.int64)
+        if self.cells.max() >= PEEKED:
+            among = self._keeping_secret(among)
+            if (peeked := np.flatnonzero(among & (self.cells >= PEEKED))).size:
+                return peeked[:1]
+        return squares[: shortlist(self.survey, *self.board, among, squares)]
+
+    def _keeping_secret(self, among: Bools) -> Bools:
+        """What the peek proved is spent last, as moves in hand when the rival has none."""
+        is_peeked, position = self.cells >= PEEKED, self.posterior.position
+        if self.view.rules.flood and (among & (self.cells == PEEKED)).any():
+            return among
+        public = Position.adopt(np.where(position.peeked, np.int8(COVERED), position.cells))
+        public_safe = deduce(public)[0].ravel()
+        secret = (self.p_mine == 0) & ~public_safe
+        if (among & public_safe).any():
+            return among & ~secret
+        return among & ~is_peeked if (among & secret & ~is_peeked).any() else among
+
+    def _outlook(self, squares: Ints) -> Outlook:
+        """As `Posterior.outlook`, but also of one peeked square, or of none."""
+        if len(squares) and self.cells[squares[0]] == COVERED:
+            return self.posterior.outlook(squares)
+        p_after = np.tile(self.p_mine, (len(squares), CONTENTS, 1))
+        return Outlook(np.eye(CONTENTS)[self.cells[squares] - PEEKED], p_after, p_after)
+
+    def _race(self) -> Race:
+        density, unknown = float(self.survey.density), int(self.survey.unknown)
+        # An unknown count varies by chance, and with what the rest of the board says of density.
+        variance = unknown * density * (1 - density) * len(self.cells)
+        variance /= len(self.cells) - unknown + 20
+        doubt = 0.05 + (0.0 if self.is_counted else 0.7 * math.sqrt(variance))
+        return race_at(density, self.view.rules.c_dead, float(self.survey.swing), doubt)
+
+    def _reluctance(self, move: Move) -> float:
+        """Of moves that are as good, stop if that wins, and else open the safest square."""
+        if move == STOP:
+            return -1.0 if self.match.lead > _EVEN else 1.0
+        return 2.0 if move.kind == "peek" else float(self.posterior.p_mine[move[1:]])
+
+
+def _match(view: View) -> Match:
+    rules, rival = view.rules, view.rival or Rival()
+    c_peek = math.inf if rules.c_peek is None else float(rules.c_peek)
+    return Match(
+        float(view.score - rival.score),
+        bool(rival.active),
+        c_peek if view.peek_left else math.inf,
+        math.inf if rival.peeked else c_peek,
+        bool(rules.start != "risky" and view.position.cells.min() >= MINE),
+    )
+
+
+def _survey() -> Record:
+    """This thread's working memory."""
+    if not hasattr(_local, "survey"):
+        _local.survey = new_record(SURVEY)
+    return _local.survey

@@ -1,0 +1,172 @@
+"""What the squares of a position are likely to flood, for oneself or for the rival."""
+
+import math
+
+import numpy as np
+
+from mcmine.decision.duel_race import Prospect
+from mcmine.decision.pockets import find_pockets
+from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, PEEKED
+from mcmine.game.mechanics import distance
+from mcmine.support.arrays import Floats, Ints
+from mcmine.support.compiled import Record, inner, kernel, record_layout
+
+NO_SQUARE = -1
+# Two likely floods are often one and the same, so the second pick does not cancel the first.
+_SECOND_PICK = 0.5
+
+SURVEY = record_layout(
+    cols=np.int64,
+    flood=np.bool_,
+    left=np.float64,  # the expected number of safe squares still to open
+    most_left=np.int64,  # and the most that there can be
+    unknown=np.int64,  # squares that are not proved either way
+    density=np.float64,  # among those
+    spill=np.float64,  # how far a flood runs on through each unknown square beside a zero
+    swing=np.float64,
+    safest=np.int64,  # the least risky unknown square
+    room=(np.float64, MAX_SQUARES),
+    pocket=(np.int64, MAX_SQUARES),
+    queue=(np.int64, MAX_SQUARES),
+    is_frontier=(np.int8, MAX_SQUARES),
+    merit=(np.float64, MAX_SQUARES),
+)
+
+
+@kernel
+def take_survey(survey: Record, p_mine: Floats, cells: Ints, neighbours: Ints) -> None:
+    """Measure a flat position. `cols` and `flood` are set already."""
+    find_pockets(p_mine, cells, neighbours, survey.queue, survey.pocket, survey.room)
+    left, mines, most_left, unknown, safest = 0.0, 0.0, 0, 0, NO_SQUARE
+    for square in range(len(cells)):
+        risk = p_mine[square]
+        if cells[square] <= MINE or risk == 1:
+            continue
+        left, mines, most_left = left + 1 - risk, mines + risk, most_left + 1
+        if risk > 0:
+            unknown += 1
+            if safest == NO_SQUARE or risk < p_mine[safest]:
+                safest = square
+        clues = 0
+        for side in range(8):
+            clues += cells[neighbours[square, side]] < MINE
+        survey.is_frontier[square] = clues > 0
+    survey.left, survey.most_left, survey.unknown, survey.safest = left, most_left, unknown, safest
+    survey.density = _density(survey, p_mine, cells, mines)
+    survey.spill = math.exp(min(0.76 / max(survey.density, 0.01) - 3.1, 8.0))
+    survey.swing = _swing(survey, cells) if survey.flood else 0.0
+
+
+@inner
+def zero_chance(
+    survey: Record, p_mine: Floats, cells: Ints, neighbours: Ints, square: int, shown: int
+) -> float:
+    """The chance that a square shows 0 if it is safe, once the square `shown` is a clue too.
+
+    Neighbours beside a clue mostly share their mines, so their risks add; the rest are independent.
+    """
+    if cells[square] >= PEEKED:
+        return 1.0 * (cells[square] == PEEKED)
+    shared, apart = 0.0, 1.0
+    for side in range(8):
+        other = neighbours[square, side]
+        risk = p_mine[other]
+        if risk == 1:
+            return 0.0
+        if risk == 0 or other == square:
+            continue
+        if survey.is_frontier[other] or _is_beside(survey, other, shown):
+            shared += risk
+        else:
+            apart *= 1 - risk
+    return max(1 - shared, 0.0) * apart
+
+
+@inner
+def flood_size(survey: Record, p_mine: Floats, cells: Ints, neighbours: Ints, square: int) -> float:
+    """The expected number of further squares that a square opens if it shows 0."""
+    if not survey.flood:
+        return 0.0
+    beside, deep = 0, 0.0
+    for side in range(8):
+        other = neighbours[square, side]
+        if other != square and cells[other] > MINE:
+            beside += 1
+            if p_mine[other] > 0:
+                deep += 0.5 if survey.is_frontier[other] else 1.0
+    return beside + _capped(deep * survey.spill, survey.room[square] - beside - 1)
+
+
+@inner
+def expected_flood(
+    survey: Record, p_mine: Floats, cells: Ints, neighbours: Ints, square: int, shown: int
+) -> float:
+    """The points beyond its own that a square brings if it is safe."""
+    chance = zero_chance(survey, p_mine, cells, neighbours, square, shown) if survey.flood else 0.0
+    return chance * flood_size(survey, p_mine, cells, neighbours, square) if chance > 0 else 0.0
+
+
+@inner
+def unknown_beside(p_mine: Floats, neighbours: Ints, square: int) -> int:
+    unknown = 0
+    for side in range(8):
+        other = neighbours[square, side]
+        unknown += other != square and 0 < p_mine[other] < 1
+    return unknown
+
+
+@kernel
+def prospect_of(
+    survey: Record, p_mine: Floats, cells: Ints, neighbours: Ints, shown: int, flooded: float
+) -> Prospect:
+    """The prospect under `p_mine`, once `shown` is open and has flooded so many more squares."""
+    left, safe, telling, lowest = 0.0, 0, 0, 1.0
+    first = second = 0.0
+    for square in range(len(cells)):
+        if cells[square] < COVERED or square == shown:
+            continue
+        risk = p_mine[square]
+        left += 1 - risk
+        if risk > 0:
+            lowest = min(lowest, risk)
+        elif flooded == 0 or not _is_beside(survey, square, shown):
+            safe += 1
+            telling += unknown_beside(p_mine, neighbours, square) > 0
+            points = expected_flood(survey, p_mine, cells, neighbours, square, shown)
+            first, second = max(first, points), max(second, min(first, points))
+    if flooded > 0 and lowest < 1:
+        telling += 2  # the flood's rim is new clues, unseen as yet
+    left = max(left - flooded, 1.0 * safe)
+    return Prospect(left, safe, telling, lowest, first - _SECOND_PICK * second)
+
+
+@inner
+def _density(survey: Record, p_mine: Floats, cells: Ints, mines: float) -> float:
+    """The risk far from any clue; with no such square, the mean risk of the unknown ones."""
+    for square in range(len(cells)):
+        if cells[square] == COVERED and 0 < p_mine[square] < 1 and not survey.is_frontier[square]:
+            return p_mine[square]
+    return mines / max(survey.unknown, 1)
+
+
+@inner
+def _swing(survey: Record, cells: Ints) -> float:
+    """The mean size of the flood that will open a square, counting 0 for one opened by hand."""
+    flooded = min(2.2 * (1 - survey.density) ** 8, 1.0)
+    total = 0.0
+    for square in range(len(cells)):
+        if survey.pocket[square] == square:
+            room = survey.room[square]
+            total += room * flooded * _capped(5 + 4 * survey.spill, room / 2)
+    return total / max(survey.left, 1.0)
+
+
+@inner
+def _capped(size: float, room: float) -> float:
+    """A size that bends over as it comes to fill the room."""
+    return size * room / (size + room) if room > 0 else 0.0
+
+
+@inner
+def _is_beside(survey: Record, square: int, shown: int) -> bool:
+    return shown != NO_SQUARE and distance(square, shown, survey.cols) == 1

@@ -1,0 +1,219 @@
+"""Advice for a player on foot: which safe square to go for, and which guess is worth the walk."""
+
+import dataclasses
+import math
+import threading
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from mcmine.decision.advice import Advice
+from mcmine.decision.pockets import NO_POCKET, find_pockets
+from mcmine.decision.route import MOST_STOPS, NO_SQUARE, ROUTE, first_stop, measure_legs
+from mcmine.decision.values import best_square
+from mcmine.decision.walking import NO_WAY, QUEUE, STEPS, spread, walk_to_nearest, ways
+from mcmine.game.grid import COVERED
+from mcmine.game.moves import STOP, Move, move_at
+from mcmine.game.rules import Rules
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.compiled import Record, new_record
+
+Route = Literal["planned", "nearest"]
+# Advice for a flying player: (posterior, rules, among=the squares to weigh, or None for all).
+Flier = Callable[..., Advice]
+
+# The steps that each square still to be opened will take at a reach of 1.
+_STEPS_PER_SQUARE = 0.4
+# How much of a pocket's unknown squares its safe ones are credited with unlocking.
+_UNLOCKED = 0.5
+# Of routes as short, start with the square that has the fewest covered neighbours, since it is the
+# likeliest to be left behind (Warnsdorff's rule). Each neighbour counts as this much of a step.
+_CROWD = 0.05
+# Guesses this few steps beyond the nearest are weighed even if they do not rank among the best.
+_NEARBY = 2
+
+_local = threading.local()
+
+
+def walk(
+    posterior: Posterior, view: View, flier: Flier, route: Route = "planned"
+) -> tuple[list[Move], Advice | None]:
+    """The next trip: its steps, then an opening or a peek; or a stop. A guess comes with advice."""
+    walker = _Walker(posterior, view)
+    if route == "nearest":
+        moves = walk_to_nearest(view, walker.safe.reshape(posterior.position.shape))
+    else:
+        moves = walker.to_safe_square(then_guess=True)
+    if moves:
+        return moves, None
+    advice = walker.guess(flier)
+    if advice.move == STOP and (moves := walker.to_safe_square(then_guess=False)):
+        return moves, None
+    moves = walker.ways.lead_to(advice.move)
+    return moves, _first_step(advice, moves)
+
+
+def advise_on_foot(posterior: Posterior, view: View, flier: Flier) -> Advice:
+    """The first move of the next trip. The values of squares count the walk to them."""
+    moves, advice = walk(posterior, view, flier)
+    if advice is not None:
+        return advice
+    walker = _Walker(posterior, view)
+    advice = walker.weigh(flier, walker.steps != NO_WAY, moves[-1])
+    return _first_step(advice, moves)
+
+
+class _Walker:
+    def __init__(self, posterior: Posterior, view: View) -> None:
+        self.posterior, self.view, self.position = posterior, view, posterior.position
+        self.cells, self.p_mine = self.position.cells.ravel(), posterior.p_mine.ravel()
+        self.c_step, self.ways = float(view.rules.c_step), ways(view)
+        self.steps = self.ways.steps.ravel()
+        self.reach = int(min(view.rules.reach or 1, len(self.cells)))
+        self.safe = (self.p_mine == 0) & (self.cells >= COVERED)
+        self.unknown = (self.p_mine > 0) & (self.p_mine < 1)
+        # What is left of a point once its share of the walking is paid.
+        self.net = math.exp(-min(self.c_step * _STEPS_PER_SQUARE / self.reach**2, 10.0))
+
+    def to_safe_square(self, *, then_guess: bool) -> list[Move]:
+        """The trip to the first stop of a short route; empty if none is worth it."""
+        if self.view.standing is None or self.c_step == 0:
+            return walk_to_nearest(self.view, self.safe.reshape(self.position.shape))
+        wanted, prize = self.safe & (self.steps != NO_WAY), None
+        while wanted.any():
+            stops = self._nearest(wanted)
+            wanted[stops] = False
+            prize = self._prizes() if prize is None else prize
+            square = self._first_stop(stops, wanted | (self.unknown & then_guess), prize)
+            if square != NO_SQUARE:
+                return self.ways.lead_to(move_at("open", square, self.position.cols))
+        return []
+
+    def guess(self, flier: Flier) -> Advice:
+        """The best of the guesses and peeks that can be walked to, or stopping."""
+        return self.weigh(flier, self.unknown & (self.steps != NO_WAY), None)
+
+    def weigh(self, flier: Flier, among: Bools, move: Move | None) -> Advice:
+        """Value the flat squares `among`, and advise `move`, or else the best one.
+
+        Walking and walls shrink every point to come alike. So a flier is asked, at costs that are
+        raised in that ratio, and the answer is shrunk back.
+        """
+        ahead = self._share_ahead()
+        scale = max(self.net * ahead, 1e-9)
+        rules, shape = _in_flight(self.view, scale), self.position.shape
+        is_all = ahead == 1 and np.array_equal(among, self.unknown | self.safe)
+        advice = flier(self.posterior, rules, among=None if is_all else among.reshape(shape))
+        grids = _grids(advice)
+        if (missed := self._unweighed(among, grids["open_value"], move)).any():
+            more = _grids(flier(self.posterior, rules, among=missed.reshape(shape)))
+            grids = {name: np.where(missed, more[name], grid) for name, grid in grids.items()}
+        walk_costs = self.c_step * self.steps
+        for name in ("open_value", "peek_value"):
+            grids[name] = np.where(among, scale * grids[name] - walk_costs, np.nan)
+        grids["evoi"] = scale * grids["evoi"]
+        move, value = self._choose(grids["open_value"], grids["peek_value"], advice.move, move)
+        return dataclasses.replace(
+            advice,
+            rules=self.view.rules,
+            move=move,
+            value=value,
+            win_chance=None if self.view.rules.scored else value,
+            basis=advice.basis if is_all and self.c_step == 0 else "estimated",
+            note="mines cut off part of the board" if ahead < 1 else advice.note,
+            **{name: grid.reshape(shape) for name, grid in grids.items()},  # type: ignore[arg-type]
+        )
+
+    def _choose(
+        self, opening: Floats, peeking: Floats, in_flight: Move, given: Move | None
+    ) -> tuple[Move, float]:
+        if given is not None:
+            return given, max(float(np.nan_to_num(opening[self.position.flat(given[1:])])), 0.0)
+        (square, value), cols = best_square(opening), self.position.cols
+        if in_flight.kind == "open" and opening[self.position.flat(in_flight[1:])] >= value:
+            square = self.position.flat(in_flight[1:])  # it may know better than its equals
+        peek_square, peek_value = best_square(peeking)
+        if peek_value > max(value, 0.0) + 1e-9:
+            return move_at("peek", peek_square, cols), peek_value
+        return (move_at("open", square, cols), value) if value >= 0 else (STOP, 0.0)
+
+    def _unweighed(self, among: Bools, opening: Floats, move: Move | None) -> Bools:
+        """The squares that a flier had no reason to look at: the move's, or else the nearest."""
+        if move is not None:
+            among = np.arange(len(among)) == self.position.flat(move[1:])
+        elif self.c_step > 0 and among.any():
+            among = among & (self.steps <= self.steps[among].min() + _NEARBY)
+        else:
+            return np.zeros_like(among)
+        return among & bool(np.isnan(opening[among]).all())
+
+    def _share_ahead(self) -> float:
+        """The share of a flier's prospects that proved mines do not wall off."""
+        left = np.where(self.cells >= COVERED, 1 - self.p_mine, 0.0)
+        is_cut_off = ways(self.view, self.p_mine < 1).steps.ravel() == NO_WAY
+        if not self.view.rules.scored:
+            return float(np.prod(1 - left[is_cut_off]))
+        return float(1 - left[is_cut_off].sum() / max(left.sum(), 1e-9))
+
+    def _nearest(self, wanted: Bools) -> Ints:
+        squares = wanted.nonzero()[0]
+        return squares[self.steps[squares].argsort(kind="stable")[:MOST_STOPS]]
+
+    def _prizes(self) -> Floats:
+        """[S] what a safe square brings: its point, and its part in unlocking its pocket."""
+        neighbours, size = self.position.neighbours, len(self.cells)
+        (queue, pocket), room = np.empty((2, size), np.int64), np.empty(size)
+        find_pockets(self.p_mine, self.cells, neighbours, queue, pocket, room)
+        squares = (self.safe & (pocket != NO_POCKET)).nonzero()[0]
+        fellows = np.bincount(pocket[squares])[pocket[squares]]
+        prize = np.zeros(size)
+        prize[squares] = 1 + self.net * _UNLOCKED * (room[squares] - fellows) / fellows
+        return prize
+
+    def _first_stop(self, stops: Ints, onward: Bools, prize: Floats) -> int:
+        """Plan a route through the stops that ends within reach of one of the squares `onward`."""
+        position, route = self.position, _route()
+        assert self.view.standing is not None
+        route.end, route.squares[0] = len(stops) + 1, position.flat(self.view.standing)
+        route.squares[1 : len(stops) + 1] = stops
+        footing, search = self.p_mine == 0, np.zeros((4, len(self.cells)), np.int64)
+        starts = onward.nonzero()[0]
+        search[QUEUE, : len(starts)] = starts
+        spread(footing, position.cols, self.reach, search, len(starts), 1)
+        last = np.where(search[STEPS] == NO_WAY, 0, search[STEPS])
+        measure_legs(route, footing, position.cols, self.reach, search, self.steps, last)
+        crowd, around = np.zeros(len(self.cells)), position.neighbours[stops]
+        is_ahead = (self.safe | self.unknown)[around] & (around != stops[:, None])
+        crowd[stops] = _CROWD * is_ahead.sum(axis=1)
+        return first_stop(route, prize, crowd, self.c_step)
+
+
+def _in_flight(view: View, scale: float) -> Rules:
+    """The rules of a lone flier for whom each point is worth 1 / `scale` of the walker's."""
+    rules = view.rules
+    c_peek = rules.c_peek / scale if view.peek_left and rules.c_peek is not None else None
+    return dataclasses.replace(
+        rules, c_dead=rules.c_dead / scale, c_peek=c_peek, reach=None, c_step=0.0, players=1
+    )
+
+
+def _grids(advice: Advice) -> dict[str, Floats]:
+    names = "open_value", "evoi", "peek_value", "progress", "gain"
+    return {name: getattr(advice, name).ravel() for name in names}
+
+
+def _first_step(advice: Advice, moves: list[Move]) -> Advice:
+    if len(moves) == 1:
+        return advice
+    steps = "1 step" if len(moves) == 2 else f"{len(moves) - 1} steps"
+    return dataclasses.replace(advice, move=moves[0], note=f"{steps} on the way to {moves[-1]}")
+
+
+def _route() -> Record:
+    """This thread's working memory."""
+    if not hasattr(_local, "route"):
+        _local.route = new_record(ROUTE)
+    return _local.route

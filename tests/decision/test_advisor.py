@@ -1,0 +1,132 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mcmine as mm
+from mcmine.decision import effort as effort_module
+from mcmine.decision.effort import NO_DEADLINE, Effort
+from mcmine.decision.regions import closed_regions, forced_guess, solve_region
+from mcmine.decision.stakes import Stakes
+from mcmine.game.boardsets import deal
+from mcmine.game.grid import COVERED
+from tests.boards import small_positions
+from tests.reference import case_name, position_cases
+
+MIDGAMES = [c for c in position_cases("play") if c.position.covered.sum() > 150][::3]
+CORNER = mm.Position.untouched(20, 20).with_cell((0, 0), 1)
+
+
+@pytest.mark.parametrize("case", MIDGAMES, ids=case_name)
+def test_the_three_grids_keep_their_definitions(case):
+    cheap, dear, none = (
+        mm.advise(case.position, case.prior, mm.Rules(40, c_peek), depth=1, width=20, layouts=0)
+        for c_peek in (1, 30, None)
+    )
+    np.testing.assert_array_equal(cheap.evoi, dear.evoi)
+    assert np.nanmin(cheap.evoi) >= 0
+    without_peek = max(np.nanmax(none.open_value), 0)
+    np.testing.assert_allclose(dear.peek_value, without_peek + dear.evoi - 30)
+    assert np.isnan(none.peek_value).all()
+    for advice in cheap, dear, none:
+        assert advice.value == max(option.value for option in advice.options)
+
+
+def test_costs_move_the_line_between_guessing_peeking_and_stopping():
+    def kind(c_dead, c_peek):
+        return mm.advise(CORNER, mm.Count(70), mm.Rules(c_dead, c_peek)).move.kind
+
+    assert kind(1, 500) == "open"
+    assert kind(100_000, None) == "stop"
+    pair = mm.Position.from_text("##\n11")
+    assert mm.advise(pair, mm.Count(1), mm.Rules(50, 0.1)).move.kind == "peek"
+
+
+@given(small_positions(), st.sampled_from([mm.Rules(5, 1), mm.Rules.classic()]), st.booleans())
+def test_without_search_the_move_is_legal_and_a_safe_square_comes_first(problem, rules, quick):
+    advice = mm.advise(*problem, rules, layouts=0, effort="quick" if quick else "thorough")
+    square = advice.move.row, advice.move.col
+    if advice.posterior.safe.any():
+        assert advice.move.kind == "open" and advice.posterior.safe[square]
+    elif advice.move.kind != "stop":
+        assert advice.position.cells[square] == COVERED and advice.posterior.p_mine[square] < 1
+    assert advice.value >= 0
+
+
+def test_when_time_is_up_the_best_move_so_far_is_given(monkeypatch):
+    case = MIDGAMES[-1]
+    unhurried = mm.advise(case.position, case.prior, mm.Rules(40, 5), width=40)
+    ticks = itertools.count()
+    monkeypatch.setattr(effort_module.time, "monotonic", lambda: next(ticks))
+    hurried = mm.advise(case.position, case.prior, mm.Rules(40, 5), width=40, time_limit=0.5)
+    assert hurried.move.kind != "stop"
+    assert 0 < np.isfinite(hurried.open_value).sum() < np.isfinite(unhurried.open_value).sum()
+
+
+def stuck_endgames(games):
+    agent = mm.make_agent("safest")
+    for number in range(games):
+        game = deal("expert", 77, number).new_game()
+        while not game.over:
+            view = game.view()
+            moves = agent.act(view)
+            if isinstance(moves, mm.Move):
+                post = mm.posterior(view.position, mm.Count(99))
+                if post.layouts(300) is not None:
+                    yield post
+                moves = [moves]
+            game.play_all(moves)
+
+
+def test_forced_guesses_and_closed_regions_lose_nothing_against_a_whole_search():
+    rules, twins, regions = mm.Rules.classic(), 0, 0
+    for post in stuck_endgames(120):
+        whole = mm.advise(post.position, post.prior, rules)
+        squares = []
+        if (twin := forced_guess(post)) is not None:
+            squares.append(twin)
+            twins += 1
+        for region in closed_regions(post):
+            values = solve_region(post, region, Stakes.of(rules), Effort.of("strong"), NO_DEADLINE)
+            if values is not None:
+                squares.append(region[values.argmax()])
+                regions += 1
+        assert whole.open_value.flat[squares] == pytest.approx(whole.value)
+    assert twins > 10 and regions > 10
+
+
+def test_the_agent_learns_the_density_and_plays_soundly_past_the_usual():
+    agent = mm.make_agent()
+    for seed in range(20):
+        game = mm.Game(mm.RandomField(12, 12, 60, seed), mm.Rules(0), count_known=False)
+        while not game.over:
+            moves = agent.act(game.view())
+            if not isinstance(moves, mm.Move):
+                assert not any(game.field.mines[move[1:]] for move in moves)
+            game.play_all([moves] if isinstance(moves, mm.Move) else moves)
+    field = mm.RandomField(30, 30, 360, 0).deal()
+    cells = np.where(field.mines, COVERED, field.contents())
+    cells[20:] = COVERED
+    far = mm.posterior(mm.Position(cells), mm.UnknownCount()).p_mine[-1, -1]
+    assert far == pytest.approx(0.4, abs=0.04)
+
+
+@pytest.mark.parametrize("board_set", ["tournament", "intermediate", "hunter-small", "class"])
+def test_play_is_reproducible_whatever_came_before(board_set):
+    def scores(agent, numbers):
+        games = {n: mm.play_game(deal(board_set, 5, n).new_game(), agent, seed=n) for n in numbers}
+        return {number: game.score() for number, game in games.items()}
+
+    agent = mm.make_agent()
+    assert scores(agent, range(12)) == scores(mm.make_agent(), reversed(range(12)))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"effort": "quik"}, "quick"), ({"depth": 0}, "depth"), ({"time_limit": -1}, "time_limit")],
+)
+def test_bad_options_name_their_cause(options, cause):
+    with pytest.raises(mm.McmineError, match=cause):
+        mm.advise(CORNER, mm.Count(70), mm.Rules(1), **options)

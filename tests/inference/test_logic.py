@@ -1,0 +1,32 @@
+import numpy as np
+from hypothesis import given
+
+import mcmine as mm
+from mcmine.inference.frontier import split_frontier
+from mcmine.inference.logic import deduce
+from tests.boards import small_positions
+
+
+@given(small_positions())
+def test_proves_nothing_that_some_layout_denies(problem):
+    position, _ = problem
+    truth = mm.posterior(position, mm.Density(0.5), "enumerate")
+    safe, mined = deduce(position)
+    assert not (safe & ~truth.safe).any()
+    assert not (mined & ~truth.mined).any()
+
+
+def test_only_pairs_solve_one_two_one():
+    position = mm.Position.from_text("###\n121")
+    assert not deduce(position, pairs=False)[1].any()
+    safe, mined = deduce(position)
+    assert (safe[0].tolist(), mined[0].tolist()) == ([False, True, False], [True, False, True])
+
+
+@given(small_positions())
+def test_the_frontier_holds_each_unopened_square_once(problem):
+    position, _ = problem
+    frontier = split_frontier(position)
+    proved = np.flatnonzero(frontier.safe | frontier.mined)
+    held = np.concatenate([proved, frontier.outside, *(part.squares for part in frontier.parts)])
+    assert sorted(held) == np.flatnonzero(~position.opened).tolist()

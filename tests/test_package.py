@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import mcmine as mm
+from mcmine.support import cache
+
+
+def run(code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    return done.stdout.split()
+
+
+@pytest.mark.parametrize("name", mm.__all__)
+def test_every_public_name_loads(name):
+    assert getattr(mm, name).__doc__
+
+
+def test_the_command_line_loads_nothing_heavy():
+    assert not {"numpy", "numba", "jax"} & set(run("import sys, mcmine.cli.main; print(*sys.modules)"))
+
+
+def test_exact_advice_does_not_load_jax():
+    code = """import sys, mcmine as mm
+mm.advise(mm.Position.from_text('####\\n##2#'), mm.Count(3), mm.Rules(10, 2)); print(*sys.modules)"""
+    assert "jax" not in run(code)
+
+
+def test_an_unusable_cache_folder_is_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MCMINE_CACHE", str(tmp_path / "file" / "cache"))
+    folder = cache.cache_folder.__wrapped__()
+    assert tmp_path not in folder.parents and os.access(folder, os.W_OK)

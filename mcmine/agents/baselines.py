@@ -12,10 +12,10 @@ from mcmine.inference.base import Posterior
 from mcmine.inference.priors import Prior
 from mcmine.support.errors import McmineError
 
-# Tuned for `threshold` on `tournament`.
-FUTURE = 0.1
-PEEK_FUTURE = 0.1
-PEEK_MARGIN = 1.0
+# Tuned for `threshold` on `tournament`, by benchmarks/tune_threshold.py.
+FUTURE = 0.2
+PEEK_FUTURE = 0.3
+PEEK_MARGIN = 1.5
 
 
 class Baseline(Deducer):

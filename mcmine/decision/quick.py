@@ -99,7 +99,7 @@ def choose(
         return QUIT, square
     if stakes.is_free:
         return OPEN, square
-    return _weigh(policy, stakes, p_mine[square], _safe_squares_left(p_mine)), square
+    return weigh(policy, stakes, p_mine[square], _safe_squares_left(p_mine)), square
 
 
 @inner
@@ -147,8 +147,8 @@ def _safe_squares_left(p_mine: Floats) -> float:
     return total
 
 
-@inner
-def _weigh(policy: Policy, stakes: Stakes, risk: float, safe_left: float) -> int:
+@kernel
+def weigh(policy: Policy, stakes: Stakes, risk: float, safe_left: float) -> int:
     """Whether to open a square with this risk, to peek at it first, or to stop."""
     goes_on = (1 - risk) * (1 + policy.future * safe_left) > risk * stakes.c_dead
     if policy.peek_margin == math.inf:

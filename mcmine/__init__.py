@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from mcmine.study.replay import replay
     from mcmine.study.runner import run_study
     from mcmine.support.errors import InconsistentPosition, McmineError
+    from mcmine.viz.explorer.widget import explore
 
 _HOMES = {
     "Advice": "decision.advice",
@@ -50,6 +51,7 @@ _HOMES = {
     "View": "game.view",
     "advise": "decision.advisor",
     "compare": "study.comparison",
+    "explore": "viz.explorer.widget",
     "make_agent": "agents.registry",
     "play_game": "agents.match",
     "posterior": "inference.methods",
@@ -78,13 +80,14 @@ __all__ = [
     "View",
     "advise",
     "compare",
+    "explore",
     "make_agent",
     "play_game",
     "posterior",
-    "replay",
-    "run_study",
     "read_field",
     "read_position",
+    "replay",
+    "run_study",
 ]
 
 

@@ -9,6 +9,7 @@ import typer
 from mcmine import __version__
 from mcmine.cli.analyze import analyze
 from mcmine.cli.compare import compare
+from mcmine.cli.explore import explore
 from mcmine.cli.fit import fit
 from mcmine.cli.hunter import hunter
 from mcmine.cli.play import play
@@ -28,6 +29,7 @@ app = typer.Typer(
 app.command()(play)
 app.command()(server)
 app.command()(analyze)
+app.command()(explore)
 app.command()(hunter)
 app.command()(sandbox)
 app.command()(shell)

@@ -81,7 +81,9 @@ def _glyph(tile: Tile, labels: bool) -> Path | None:
 @functools.lru_cache(maxsize=1024)
 def _outline(text: str, size: float, weight: str) -> Path:
     """Text centred on the origin and shrunk to fit a square. Rows run down, so it is flipped."""
-    path = TextPath((0, 0), text, size=100, prop=FontProperties(family=["DejaVu Sans"], weight=weight))
+    path = TextPath(
+        (0, 0), text, size=100, prop=FontProperties(family=["DejaVu Sans"], weight=weight)
+    )
     box = path.get_extents()
     scale = min(size / 100, 0.8 / box.width)
     centred = Affine2D().translate(-(box.x0 + box.x1) / 2, -(box.y0 + box.y1) / 2)

@@ -1,7 +1,7 @@
 """The colours of every board, on a terminal, in a figure and in the explorer.
 
 The ramps darken steadily, so they read in grey and to colour-blind eyes. Certain squares take
-colours that lie on no ramp, and a symbol in place of a number. The hues are Paul Tol's and
+colours that lie on no ramp, and a symbol in place of a number. The ramps are adapted from
 ColorBrewer's.
 """
 

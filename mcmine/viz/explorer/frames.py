@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mcmine.game.field import Field
+from mcmine.game.field import Field, RandomField
 from mcmine.game.moves import Move
 from mcmine.game.position import Position
 from mcmine.game.referee import Game
@@ -26,6 +26,7 @@ class Frame:
         mines: The number of mines, where the player is told it.
         game: The game in this state; None for a bare position.
         caption: What led here.
+        move: The move that led here, or the first of several.
         reminders: The player's own flags, which are no evidence.
     """
 
@@ -33,6 +34,7 @@ class Frame:
     mines: int | None = None
     game: Game | None = None
     caption: str = ""
+    move: Move | None = None
     reminders: frozenset[Square] = frozenset()
 
     @classmethod
@@ -56,13 +58,18 @@ class Frame:
         game.play_all(moves)
         more = f" and {len(moves) - 1} more" if len(moves) > 1 else ""
         frame = Frame.of_game(game, f"{player}: {moves[0]}{more}")
-        covered = frame.position.covered
-        return replace(frame, reminders=frozenset(s for s in self.reminders if covered[s]))
+        reminders = self.reminders & set(_squares(frame.position.covered))
+        return replace(frame, move=moves[0], reminders=reminders)
+
+    def after_forfeit(self, rules: Rules) -> "Frame":
+        game = copy.deepcopy(self._game_under(rules))
+        game.forfeit(game.turn)
+        return Frame.of_game(game, f"{self.caption}; then a forfeit")
 
     def _game_under(self, rules: Rules) -> Game:
         assert self.game is not None
         game = copy.copy(self.game)
-        game.rules = replace(rules, start=game.rules.start)
+        game.rules = replace(rules, start=game.rules.start, players=game.rules.players)
         return game
 
 
@@ -70,8 +77,12 @@ def deal_behind(posterior: Posterior, rules: Rules, seed: int) -> Frame:
     """A game at the posterior's position, on a field drawn from it."""
     position = posterior.position
     field = Field(posterior.sample(1, seed)[0])
-    setup = replace(rules, start="free", flood=False, reach=None, c_step=0.0, players=1)
-    game = Game(field, setup, count_known=isinstance(posterior.prior, Count))
+    count_known = isinstance(posterior.prior, Count)
+    if position.covered.all() and rules.start in ("safe", "zero"):
+        undealt = RandomField(*field.shape, field.count, seed)
+        return Frame.of_game(Game(undealt, rules, count_known=count_known), "")
+    # Bare rules open exactly the squares that the position shows, wherever they lie.
+    game = Game(field, Rules(goal=rules.goal, flood=False), count_known=count_known)
     flags = _squares(position.known_mines)
     moves = [Move("open", *square) for square in _squares(position.opened | position.peeked)]
     if rules.goal == "flag":

@@ -1,0 +1,75 @@
+"""The explorer in a notebook."""
+
+from typing import Any
+
+import anywidget
+import traitlets
+
+from mcmine.decision.advice import Advice
+from mcmine.game.position import Position
+from mcmine.game.rules import Rules
+from mcmine.inference.priors import Prior
+from mcmine.viz.draw import to_png
+from mcmine.viz.explorer import assets
+from mcmine.viz.explorer.actions import respond
+from mcmine.viz.explorer.opening import Explorable, open_session
+from mcmine.viz.explorer.session import Session
+
+
+def explore(
+    subject: Explorable = None,
+    prior: Prior | None = None,
+    rules: Rules | None = None,
+    *,
+    method: str = "auto",
+    agent: str = "mcmine",
+    seed: int = 0,
+) -> "Explorer":
+    """A board to play, edit and ask for advice, as a notebook widget.
+
+    Args:
+        subject: A position or its text, a game, or a replay; by default, a new game. It is
+            copied, never changed.
+        prior: By default the count where that is told, and `UnknownCount()` where it is not.
+        rules: By default a game's own.
+        method: A built-in name, or `module:name`.
+        agent: Who plays at "Agent step": a built-in name, or `module:Class`.
+        seed: For the first game, the samplers and the agent.
+    """
+    return Explorer(open_session(subject, prior, rules, method=method, agent=agent, seed=seed))
+
+
+class Explorer(anywidget.AnyWidget):
+    """The widget. Its `position` and `advice` follow what is on the screen."""
+
+    _esm = assets.script("widget.js")
+    _css = assets.stylesheet()
+    state = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._answer({"action": "look"})
+        self.on_msg(lambda _widget, message, _buffers: self._answer(message))
+
+    @property
+    def position(self) -> Position:
+        return self._session.frame.position
+
+    @property
+    def advice(self) -> Advice:
+        return self._session.advice
+
+    def _answer(self, message: dict[str, Any]) -> None:
+        # The count makes each state a change, so that every action gets its answer.
+        count = self.state.get("answers", 0) + 1
+        self.state = respond(self._session, message) | {"answers": count}
+
+    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """With a picture, for readers of a saved notebook, who have no kernel."""
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        png, size = to_png(self.advice if self.state["advice"] else self.position)
+        return data | {"image/png": png}, metadata | {"image/png": size}
+
+    def __repr__(self) -> str:
+        return f"<Explorer of {self.state['status']}>"

@@ -1,0 +1,138 @@
+"""The page that `mcmine explore` serves, in a real browser."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import mcmine as mm
+from tests.viz.browsing import enter, part, press, served, settle, square
+
+
+@pytest.fixture(scope="module")
+def address(browser):
+    with served() as address:
+        yield address
+
+
+@pytest.fixture
+def page(tab, address):
+    page, faults, requests = tab, [], []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(address)
+    settle(page)
+    page.get_by_text("New board").click()
+    page.get_by_text("Paste, load").click()
+    press(page, "Risk")
+    yield page
+    assert not faults
+    assert all(url.startswith(address) for url in requests)
+
+
+def paste(page, text):
+    part(page, "text").fill(text)
+    press(page, "Use this text")
+    settle(page)
+
+
+def test_a_game_by_mouse_by_keyboard_and_by_agent(page):
+    enter(page, "deal", "board_set", "beginner")
+    enter(page, "deal", "seed", 1)
+    press(page, "New game")
+    expect(part(page, "status")).to_contain_text("9 × 9 · 10 mines · score 0")
+    square(page, 8, 8).click(button="right")
+    expect(square(page, 8, 8)).to_have_text("⚑")
+
+    square(page, 4, 4).click()
+    expect(square(page, 4, 4)).to_have_class(re.compile("opened"))
+    page.keyboard.press("[")
+    expect(part(page, "status")).to_contain_text("score 0")
+    for key in ("ArrowUp", "ArrowLeft", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    expect(part(page, "caption")).to_have_text("1 / 1 · you: open 3 2")
+    expect(part(page, "inspector")).to_contain_text("(3, 2) opened")
+
+    press(page, "Agent step")
+    expect(part(page, "caption")).to_contain_text("2 / 2 · mcmine: open")
+    press(page, "Play on")
+    page.get_by_text(re.compile("Cleared|Hit a mine")).wait_for()
+    expect(part(page, "board").locator(".mine")).to_have_count(10)
+
+
+def test_advice_follows_the_prior_the_costs_and_the_method(page):
+    paste(page, "####\n##2#")
+    enter(page, "rules", "goal", "points")
+    enter(page, "prior", "kind", "count")
+    enter(page, "prior", "mines", 3)
+    # Two mines lie among the clue's five neighbours, and the third in the first column.
+    expect(square(page, 0, 1)).to_have_text("40")
+    expect(square(page, 0, 0)).to_have_text("50")
+
+    enter(page, "rules", "c_peek", "")
+    enter(page, "rules", "c_dead", 1000)
+    expect(part(page, "move")).to_have_text("Stop")
+    enter(page, "rules", "c_dead", 0)
+    expect(part(page, "move")).to_contain_text("Open")
+    expect(part(page, "reason")).to_contain_text("risk")
+    enter(page, "rules", "c_dead", 10)
+    enter(page, "rules", "c_peek", 0.01)
+    advice = mm.advise(mm.Position.from_text("####\n##2#"), mm.Count(3), mm.Rules(10, 0.01))
+    _, row, col = advice.move
+    expect(part(page, "move")).to_have_text(f"Peek ({row}, {col})")
+    expect(square(page, row, col)).to_have_class(re.compile("advised"))
+    press(page, "EVOI")
+    expect(part(page, "legend")).to_contain_text("Value of information")
+    shown = float(square(page, row, col).inner_text())
+    assert shown == pytest.approx(advice.evoi[row, col], abs=0.05)
+
+    enter(page, "choices", "method", "enumerate")
+    expect(part(page, "model")).to_contain_text("by enumerate")
+    enter(page, "choices", "method", "auto")
+
+
+def test_loading_editing_and_an_impossible_position(page, tmp_path):
+    path = tmp_path / "saved.mine"
+    path.write_text("4x2x3\r\nHHHH\r\nHH2H\r\n", encoding="utf-16")
+    part(page, "file").set_input_files(path)
+    expect(part(page, "status")).to_have_text("2 × 4 · 3 mines · position only")
+
+    press(page, "7")
+    square(page, 0, 0).click()
+    expect(part(page, "problem")).to_contain_text("Impossible position")
+    expect(page.locator(".fault")).to_have_count(1)
+    expect(square(page, 0, 0)).to_have_class(re.compile("fault"))
+    page.screenshot(path=tmp_path / "impossible.png")
+    page.keyboard.press("1")
+    expect(part(page, "text")).to_have_value("1###\n##2#")
+    expect(part(page, "problem")).to_be_empty()
+
+    paste(page, "<img src=x>")
+    expect(part(page, "problem")).to_contain_text("no board here")
+    expect(part(page, "text")).to_have_value("<img src=x>")
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_the_largest_tournament_board_fits_a_laptop(page):
+    enter(page, "deal", "board_set", "custom")
+    for name, value in {"rows": 50, "cols": 50, "mines": 300, "seed": 1}.items():
+        enter(page, "deal", name, value)
+    press(page, "New game")
+    expect(page.get_by_role("gridcell")).to_have_count(2500)
+    assert page.locator(".scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_stepping_through_a_game_of_a_study(tab, study_file):
+    page, replay = tab, mm.replay(study_file, 2, agent="random")
+    with served(study_file, "--game", 2, "--agent", "random") as address:
+        page.goto(address)
+        settle(page)
+        for step in replay.steps[:3]:
+            _, row, col = step.moves[0]
+            expect(part(page, "text")).to_have_value(step.position.to_text())
+            expect(part(page, "caption")).to_contain_text(f"next, random: open {row} {col}")
+            expect(square(page, row, col)).to_have_class(re.compile("played"))
+            press(page, "Forward")
+        part(page, "timeline").press("End")
+        expect(part(page, "status")).to_contain_text(f"score {replay.game.score():g} ·")

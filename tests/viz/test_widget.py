@@ -1,0 +1,86 @@
+"""The widget in a real JupyterLab, in a real browser."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+import mcmine as mm
+from tests.viz.browsing import enter, part, running, settle, square
+
+CELLS = (
+    'import mcmine as mm\nboard = mm.explore("####\\n##2#", mm.Count(3))\nboard',
+    'print("python sees", board.position.to_text().split())',
+)
+
+
+@pytest.fixture
+def notebook(browser, tmp_path):
+    """The address of a notebook in a JupyterLab that keeps all its files in `tmp_path`."""
+    cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "a.ipynb")
+    folders = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
+    environment = os.environ | dict.fromkeys(folders, str(tmp_path / "home"))
+    environment["PYTHONPATH"] = str(Path(mm.__file__).parents[1])
+    options = (
+        *(
+            "--no-browser",
+            "--allow-root",
+            "-y",
+            "--ip=127.0.0.1",
+            "--port=0",
+            "--expose-app-in-browser",
+        ),
+        *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    )
+    with running(
+        "jupyterlab", *options, cwd=tmp_path, env=environment, stdin=subprocess.DEVNULL
+    ) as lab:
+        while not (found := [p for p in tmp_path.glob("home/jpserver-*.json") if p.stat().st_size]):
+            assert lab.poll() is None, "JupyterLab did not start"
+            time.sleep(0.2)
+        server = json.loads(found[0].read_text())
+        yield f"{server['url']}lab/tree/a.ipynb?token={server['token']}"
+
+
+def run_cell(page, index):
+    page.locator(".jp-CodeCell .cm-content").nth(index).click()
+    page.keyboard.press("Control+Enter")
+
+
+def test_the_widget_in_jupyterlab(notebook, tab):
+    page = tab
+    page.goto(notebook)
+    page.get_by_text(re.compile(r"\| Idle")).wait_for()
+    run_cell(page, 0)
+    settle(page)
+    expect(square(page, 0, 1)).to_have_text("40")
+
+    # In JupyterLab, 2 turns a cell into a heading unless the board keeps the key to itself.
+    square(page, 0, 0).click()
+    expect(square(page, 0, 0)).to_have_class(re.compile("opened"))
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("2")
+    expect(part(page, "problem")).to_contain_text("Impossible position")
+    expect(page.locator(".mcmine-explorer .fault").first).to_be_visible()
+    page.keyboard.press("Delete")
+    expect(part(page, "problem")).to_be_empty()
+
+    enter(page, "prior", "kind", "density")
+    expect(part(page, "model")).to_contain_text("Density")
+    run_cell(page, 1)
+    expect(page.get_by_text("python sees ['1###', '##2#']")).to_be_visible()
+
+
+def test_a_saved_notebook_keeps_a_picture_of_the_widget():
+    data, _ = mm.explore("##1", mm.Count(1))._repr_mimebundle_()
+    assert data["image/png"].startswith(b"\x89PNG")
+    assert "application/vnd.jupyter.widget-view+json" in data

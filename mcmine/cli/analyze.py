@@ -1,6 +1,7 @@
 """`mcmine analyze`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,6 +12,8 @@ from mcmine.support.errors import InconsistentPosition, McmineError
 if TYPE_CHECKING:
     from mcmine.game.rules import Goal, Rules, Start
     from mcmine.inference.priors import Prior
+
+_PAGE_WIDTH = 100
 
 
 def analyze(
@@ -74,7 +77,9 @@ def analyze(
     if as_json:
         print(json.dumps(analysis.to_json(advice, top), allow_nan=False))
     else:
-        Console(highlight=False, markup=False).print(analysis.report(advice, top))
+        # A file has no edge, so the map is never cut into bands there.
+        width = None if sys.stdout.isatty() else max(_PAGE_WIDTH, 3 * position.cols + 5)
+        Console(highlight=False, markup=False, width=width).print(analysis.report(advice, top))
 
 
 def _prior(mines: int | None, density: float | None, unknown: bool, total: int | None) -> "Prior":

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import signal
 import sys
 from typing import Annotated
 
@@ -31,6 +32,8 @@ def hunter(
     log.addHandler(handler)
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     log.propagate = False
+    # uvicorn passes the signal on once it has stopped; as an exception it lets Python tidy up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with bind(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         server = make_server(create_app(Responder(agent, time_limit)))
         listener.listen()

@@ -66,8 +66,9 @@ class Routes:
             raise HTTPException(401, "authentication is missing or wrong", challenge)
 
     def _count(self, last: LastMove | None) -> None:
-        has_ended = last is not None and last.result != "PLAYING"
-        if last and has_ended and self._tally.record(last.result == "WON", last.board_id):
+        if last is None or last.result == "PLAYING":
+            return
+        if self._tally.record(last.result == "WON", last.board_id):
             log.info("%-4s %s", last.result, self._tally)
 
 
@@ -82,6 +83,7 @@ def create_app(
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with contextlib.closing(responder):
+            responder.open()
             yield
 
     routes = Routes(responder, credentials)

@@ -92,6 +92,10 @@ class Responder:
             log.error("the agent failed, so a quick reply is sent: %r", error)
         return search.at_once()
 
+    def open(self) -> None:
+        """Start the slow lane now, since starting a process would stall the event loop later."""
+        self._slow_lane.open()
+
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._slow_lane.close()

@@ -24,6 +24,7 @@ _MINESWEEPR = _NUMBERS | {".": 0, "x": COVERED, "*": MINE}
 _DOT_MINE = _NUMBERS | dict.fromkeys("Hhm?", COVERED) | dict.fromkeys("FM", MINE)
 _MCMINE = _HUNTER | {symbol: PEEKED + number for number, symbol in enumerate("abcdefghi")}
 
+_HUNTER_BYTES = bytes.maketrans("".join(_HUNTER).encode(), bytes(_HUNTER.values()))
 _HUNTER_LEGEND = "# (covered), F (flag), . or 1-8"
 _MARKS_OF_LOSS = {"X": "an exploded mine", "f": "a wrong flag"}
 _DOT_MINE_HEADER = re.compile("([0-9]{1,9})[xX×]([0-9]{1,9})[xX×]([0-9]{1,9})")
@@ -98,7 +99,8 @@ def hunter_position(rows: Sequence[str]) -> Position:
         if not _HUNTER.keys() >= set(row):
             x, symbol = next(item for item in enumerate(row) if item[1] not in _HUNTER)
             raise McmineError(f"x={x}, y={y}: {_hunter_fault(symbol)}")
-    return Position.adopt(np.array([[_HUNTER[symbol] for symbol in row] for row in rows], np.int8))
+    cells = bytearray("".join(rows), "ascii").translate(_HUNTER_BYTES)
+    return Position.adopt(np.frombuffer(cells, np.int8).reshape(len(rows), -1))
 
 
 def _hunter_fault(symbol: str) -> str:

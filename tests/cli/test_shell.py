@@ -69,6 +69,7 @@ def test_load_takes_the_total_from_the_file(tmp_path):
     [
         ("\n\ngetactoin", "line 3: unknown command 'getactoin' (did you mean 'getaction'?)"),
         ("ply two", "line 1: ply takes one whole number"),
+        ("ply 1000", "line 1: ply"),
         ("seed -1", "line 1: seed takes"),
         ("agent nobody", "line 1: unknown agent"),
         ("game c_ded=1", "line 1: unknown key 'c_ded'"),

@@ -96,15 +96,15 @@ class Session:
 
     def do_ply(self, words: list[str]) -> None:
         """ply N: how many moves deep the agent searches."""
-        self._search["ply"] = _number("ply", words, 0)
+        self._set_search("ply", words)
 
     def do_sims(self, words: list[str]) -> None:
-        """sims N: how many games are played out."""
-        self._search["sims"] = _number("sims", words, 1)
+        """sims N: the most play-outs for each move."""
+        self._set_search("sims", words)
 
     def do_maxbranch(self, words: list[str]) -> None:
-        """maxbranch N: how many moves the agent weighs at each step."""
-        self._search["maxbranch"] = _number("maxbranch", words, 1)
+        """maxbranch N: the most play-outs for all moves together."""
+        self._set_search("maxbranch", words)
 
     def do_seed(self, words: list[str]) -> None:
         """seed N: fixes the fields and all chances."""
@@ -158,6 +158,17 @@ class Session:
         if self._setup is None:
             raise McmineError("there is no game: describe one with `game`")
         return self._setup
+
+    def _set_search(self, name: str, words: list[str]) -> None:
+        """An agent's objection is reported on this line, and leaves the setting as it was."""
+        before = self._search
+        self._search = before | {name: _number(name, words, 1)}
+        try:
+            for choice in self._seated():
+                self._build(choice)
+        except McmineError:
+            self._search = before
+            raise
 
     def _read_keys(self, words: list[str]) -> dict[str, Any]:
         """The keys of the setup. `board=` is taken at once, as text, since rows may be digits."""

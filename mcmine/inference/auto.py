@@ -22,6 +22,9 @@ from mcmine.inference.samplers.tally import Draws, mean_and_error, resample
 from mcmine.support.arrays import Floats
 from mcmine.support.errors import TooLarge
 
+# Only huge parts are left to sample, so the aim is lower than that of `gibbs`.
+_DEFAULT_ERROR = 0.01
+_DEFAULT_WORK = 4 * 10**7
 # The weight kept for a number of mines that no draw led to: that is no proof against it.
 _UNSEEN = 1e-12
 
@@ -37,7 +40,7 @@ def hybrid_posterior(
     time_limit: float | None = None,
 ) -> Posterior:
     """`budget` is the most states for any one part. The other limits are those of `gibbs`."""
-    limits = Budget(samples, target_error, time_limit)
+    limits = Budget(samples, target_error, time_limit, _DEFAULT_ERROR, _DEFAULT_WORK)
     again = functools.partial(
         hybrid_posterior, prior=prior, seed=seed, budget=budget, **limits.options
     )
@@ -51,8 +54,8 @@ def hybrid_posterior(
     rest = CountedRest([counts for _, counts in counted], outside, sampled)
 
     if tangled:
-        model, starts = tuned(request, Model.of_parts(position, tangled, rest), rng)
-        run = driver.run(gibbs(), model, starts, limits, rng)
+        model = tuned(request, Model.of_parts(position, tangled, rest), rng)
+        run = driver.run(gibbs(), model, model.examples, limits, rng)
     else:
         run = empty_run(request, rest)
 

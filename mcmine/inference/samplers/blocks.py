@@ -41,6 +41,15 @@ class Blocks(NamedTuple):
     cumulative: Array
 
 
+class _Clues(NamedTuple):
+    """See `Model`."""
+
+    members: Ints
+    clues_of: Ints
+    needs: Ints
+    rooms: Ints
+
+
 class _Draft(NamedTuple):
     """The block being grown. `masks` is [M]: the bits of each clue's squares."""
 
@@ -63,7 +72,7 @@ def tabulate(model: Model, width: int) -> Blocks:
         np.zeros(len(model), bool),
         *np.empty((2, 2 * MOST_FILLINGS), np.int64),
     )
-    clues = model.members, model.clues_of, model.needs.astype(np.int64), model.rooms
+    clues = _Clues(model.members, model.clues_of, model.needs, model.rooms)
     served = np.zeros(len(model), bool)
     count = _tabulate(clues, width, draft, served, squares, digits, bounds, fillings, keys)
     order = np.argsort(keys[: bounds[count]], kind="stable")
@@ -100,7 +109,7 @@ def _cumulative(fillings: Ints, keys: Ints, log_odds: float) -> Array:
 
 @kernel
 def _tabulate(
-    clues: tuple[Ints, Ints, Ints, Ints],
+    clues: _Clues,
     width: int,
     draft: _Draft,
     served: Bools,
@@ -132,9 +141,7 @@ def _tabulate(
 
 
 @inner
-def _grow(
-    clues: tuple[Ints, Ints, Ints, Ints], width: int, draft: _Draft, centre: int
-) -> tuple[int, int]:
+def _grow(clues: _Clues, width: int, draft: _Draft, centre: int) -> tuple[int, int]:
     """Add squares while the table stays small. Returns how many squares and fillings it has."""
     size, count, square = 0, 1, centre
     draft.fillings[0] = 0
@@ -152,17 +159,17 @@ def _grow(
 
 
 @inner
-def _toggle(clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, square: int, place: int) -> None:
+def _toggle(clues: _Clues, draft: _Draft, square: int, place: int) -> None:
     """Put a square in the block, or take it out again."""
     draft.squares[place] = square
     draft.taken[square] = not draft.taken[square]
-    for clue in clues[1][square]:
+    for clue in clues.clues_of[square]:
         if clue >= 0:
             draft.masks[clue] ^= 1 << place
 
 
 @inner
-def _next_square(clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, size: int) -> int:
+def _next_square(clues: _Clues, draft: _Draft, size: int) -> int:
     """A square of the clue that is nearest the centre and nearest to being whole, or -1."""
     members, clues_of, _, rooms = clues
     best, lowest_cost = -1, np.inf
@@ -179,9 +186,7 @@ def _next_square(clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, size: int)
 
 
 @inner
-def _extend_fillings(
-    clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, square: int, place: int, count: int
-) -> int:
+def _extend_fillings(clues: _Clues, draft: _Draft, square: int, place: int, count: int) -> int:
     """Write to `spare` each filling with and without the square, if its clues can still be met."""
     _, clues_of, needs, rooms = clues
     for row in range(count):
@@ -201,23 +206,21 @@ def _extend_fillings(
 
 
 @inner
-def _signature_range(clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, size: int) -> float:
+def _signature_range(clues: _Clues, draft: _Draft, size: int) -> float:
     signatures = 1.0
     for place in range(size):
-        for clue in clues[1][draft.squares[place]]:
+        for clue in clues.clues_of[draft.squares[place]]:
             if clue >= 0 and trailing_zeros(draft.masks[clue]) == place:
                 signatures *= _base(clues, draft, clue)
     return signatures
 
 
 @inner
-def _write_digits(
-    clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, size: int, digits: Ints
-) -> None:
+def _write_digits(clues: _Clues, draft: _Draft, size: int, digits: Ints) -> None:
     """Give each clue on the block's border a digit, and clear the draft's masks."""
     unit = 1
     for place in range(size):
-        for clue in clues[1][draft.squares[place]]:
+        for clue in clues.clues_of[draft.squares[place]]:
             if clue < 0 or draft.masks[clue] == 0:
                 continue
             base = _base(clues, draft, clue)
@@ -228,7 +231,7 @@ def _write_digits(
 
 
 @inner
-def _base(clues: tuple[Ints, Ints, Ints, Ints], draft: _Draft, clue: int) -> int:
+def _base(clues: _Clues, draft: _Draft, clue: int) -> int:
     """How many values a clue's digit takes: 1 if the clue is wholly inside the block."""
     _, _, needs, rooms = clues
     inside = _bit_count(draft.masks[clue])

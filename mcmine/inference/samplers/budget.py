@@ -8,27 +8,28 @@ from typing import Any
 
 from mcmine.support.errors import McmineError, TooLarge
 
-# Five such errors make 0.02.
-DEFAULT_ERROR = 0.004
-# Draws x squares: some seconds' work by default, and otherwise a quarter of a gigabyte of draws.
-_DEFAULT_WORK = 8 * 10**7
+# Work is draws x squares. This much is a quarter of a gigabyte of draws.
 _MOST_WORK = 2 * 10**9
 _OVERHEAD_OF_A_DRAW = 64
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Sampling ends at the first limit that is reached. With none, it aims for `DEFAULT_ERROR`.
+    """Sampling ends at the first limit that is reached. With none, the defaults apply.
 
     Attributes:
         samples: The number of draws after warm-up, rounded up to as many from every chain.
         target_error: The largest `stderr` to accept.
         time_limit: In seconds, from when the budget was made. One round of draws always runs.
+        default_error: Five times the usual one make 0.02.
+        default_work: Some seconds' worth, counted so that a seed fixes the answer.
     """
 
     samples: int | None = None
     target_error: float | None = None
     time_limit: float | None = None
+    default_error: float = 0.004
+    default_work: int = 8 * 10**7
     began: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
@@ -45,14 +46,14 @@ class Budget:
 
     @property
     def error(self) -> float | None:
-        return DEFAULT_ERROR if self._is_default else self.target_error
+        return self.default_error if self._is_default else self.target_error
 
     @property
     def is_late(self) -> bool:
         return self.time_limit is not None and time.monotonic() - self.began >= self.time_limit
 
     def most_draws(self, squares: int) -> int:
-        work = _DEFAULT_WORK if self._is_default else _MOST_WORK
+        work = self.default_work if self._is_default else _MOST_WORK
         most = work // (squares + _OVERHEAD_OF_A_DRAW)
         if self.samples is not None and self.samples > most:
             raise TooLarge(f"at most {most:,} samples of this position fit, not {self.samples:,}")

@@ -32,9 +32,10 @@ class Run(NamedTuple):
 
     @property
     def diagnostics(self) -> dict[str, Any]:
+        chains, length = self.draws.weights.shape if self.draws.packed.size else (0, 0)
         return {
-            "samples": self.draws.weights.size,
-            "chains": len(self.draws.weights),
+            "samples": chains * length,
+            "chains": chains,
             "acceptance_rate": self.acceptance_rate,
             "ess": self.estimate.ess,
             "rhat": self.estimate.rhat,
@@ -86,21 +87,21 @@ def run(
             break
     doubts = []
     if not tally.has_weight:
-        doubts.append("no draw fitted both the clues and the count; the starts stand in")
-        tally = _tally_of(model, starts)
+        doubts.append("no draw fitted both the clues and the count; the pilot's layouts stand in")
+        tally = _tally_of_examples(model)
     estimate = tally.estimate(markov=sampler.markov)
     doubts += _doubts(estimate)
     if not sampler.trusted and not doubts:
-        doubts += _audit(estimate, model, starts, rng)
+        doubts += _audit(estimate, model, rng)
     return Run(tally.draws(), estimate, _lowest_rate(*counts), model.log_odds, doubts)
 
 
-def _audit(suspect: Estimate, model: Model, starts: Bools, rng: np.random.Generator) -> list[str]:
+def _audit(suspect: Estimate, model: Model, rng: np.random.Generator) -> list[str]:
     """Hold an estimate to an independent one by `smc`.
 
     Chains that are stuck alike, or that follow a wrong kernel, agree with one another perfectly.
     """
-    witness = run(smc(), model, starts, Budget(), rng)
+    witness = run(smc(), model, model.examples, Budget(), rng)
     gap = np.abs(suspect.p_mine - witness.estimate.p_mine)
     if np.all(gap + _SPARE_ERRORS * witness.estimate.stderr <= TOLERANCE) and not witness.doubts:
         return []
@@ -136,7 +137,7 @@ def _lowest_rate(accepted: Floats, proposed: Floats) -> float:
     return float(np.min(accepted[proposed > 0] / proposed[proposed > 0], initial=1))
 
 
-def _tally_of(model: Model, starts: Bools) -> Tally:
+def _tally_of_examples(model: Model) -> Tally:
     tally = Tally(model, 2)
-    tally.add(np.packbits([starts, starts], axis=2), np.zeros((2, len(starts))))
+    tally.add(np.packbits([model.examples] * 2, axis=2), np.zeros((2, len(model.examples))))
     return tally

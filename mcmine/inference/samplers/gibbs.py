@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from mcmine.inference.samplers import regrowth
 from mcmine.inference.samplers.blocks import MOST_FILLINGS, WIDEST, Blocks, tabulate
 from mcmine.inference.samplers.budget import check_switch, check_whole
+from mcmine.inference.samplers.flips import Flips, flip, plan_flips
 from mcmine.inference.samplers.model import Array, Model
 from mcmine.inference.samplers.search import bisect
 from mcmine.inference.samplers.skeleton import Info, Sampler
@@ -20,17 +21,20 @@ TEXTBOOK_WIDTH = 10
 class Plan(NamedTuple):
     blocks: Blocks
     stretches: regrowth.Stretches
+    flips: Flips
 
 
 def prepare(model: Model, *, block_size: int, regrow: bool) -> Plan:
     blocks = tabulate(model, block_size)
-    return Plan(blocks, regrowth.plan_stretches(model, blocks, regrow=regrow))
+    stretches = regrowth.plan_stretches(model, blocks, regrow=regrow)
+    examples = model.examples if stretches.count else model.examples[:0]
+    return Plan(blocks, stretches, plan_flips(model, blocks, examples))
 
 
 def step(key: Array, plan: Plan, mines: Array, turn: Array) -> tuple[Array, Info]:
-    """Regrow the stretches whose turn it is, and then refill every block, in [Z, G] chains."""
-    regrowing, refilling = new_streams(key, 2, mines.shape[1])
-    blocks, stretches = plan
+    """Regrow the stretches whose turn it is, try each flip and refill each block, in [Z, G]."""
+    regrowing, flipping, refilling = new_streams(key, 3, mines.shape[1])
+    blocks, stretches, flips = plan
     first = turn % stretches.period
     due = (stretches.count - first + stretches.period - 1) // stretches.period
 
@@ -41,6 +45,7 @@ def step(key: Array, plan: Plan, mines: Array, turn: Array) -> tuple[Array, Info
         return mines, accepted + is_accepted.sum()
 
     mines, accepted = jax.lax.fori_loop(0, due, regrow_next, (mines, jnp.int32(0)))
+    mines = jax.lax.fori_loop(0, flips.count, functools.partial(flip, flipping, flips), mines)
     mines = jax.lax.fori_loop(0, blocks.count, functools.partial(refill, refilling, blocks), mines)
     return mines, Info(mines, jnp.zeros(len(refilling)), accepted, due * len(refilling))
 
@@ -71,5 +76,8 @@ def gibbs(*, regrow: bool = True, block_size: int | None = None) -> Sampler:
         check_whole("block_size", block_size, 1, WIDEST)
     width = block_size or (WIDEST if regrow else TEXTBOOK_WIDTH)
     return Sampler(
-        step, prepare=functools.partial(prepare, block_size=width, regrow=regrow), batched=True, trusted=regrow
+        step,
+        prepare=functools.partial(prepare, block_size=width, regrow=regrow),
+        batched=True,
+        trusted=regrow,
     )

@@ -83,7 +83,7 @@ def checked_frontier(position: Position, prior: Prior) -> Frontier:
         raise explain(position, prior) from None
 
 
-def tuned(request: Request, model: Model, rng: np.random.Generator) -> tuple[Model, Bools]:
+def tuned(request: Request, model: Model, rng: np.random.Generator) -> Model:
     """See `pilot`."""
     outcome = pilot(model, rng)
     if outcome is None:
@@ -110,7 +110,8 @@ def _sample(
     outside = Outside(frontier, request.prior)
     if frontier.parts:
         model = Model.of_parts(request.position, frontier.parts, outside)
-        model, starts = tuned(request, model, rng)
+        model = tuned(request, model, rng)
+        starts = model.examples
         if start is not None:
             starts = _given_start(request.position, model, start)
             sampler = sampler._replace(trusted=False)

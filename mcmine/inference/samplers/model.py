@@ -9,7 +9,7 @@ Shapes: N frontier squares in sweep order, part by part; M clues; P parts; D dra
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -68,6 +68,7 @@ class Model:
         needs: [M] the mines that each clue needs among them.
         rest: What the prior and the other squares make of a total.
         log_odds: The log weight of a mine while sampling.
+        examples: [L, N] layouts from the pilot run that meet every clue.
     """
 
     squares: Ints
@@ -76,6 +77,7 @@ class Model:
     needs: Ints
     rest: Rest
     log_odds: float = 0.0
+    examples: Bools = field(default_factory=lambda: np.zeros((0, 0), bool))
 
     @classmethod
     def of_parts(cls, position: Position, parts: Sequence[Part], rest: Rest) -> "Model":

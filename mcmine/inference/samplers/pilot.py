@@ -19,10 +19,10 @@ _LONGEST_SHIFT = 1.5
 _GOOD_ENOUGH = 0.75
 
 
-def pilot(model: Model, rng: np.random.Generator) -> tuple[Model, Bools] | None:
-    """The tuned model and [L, N] layouts that meet its clues; None if the position is impossible.
+def pilot(model: Model, rng: np.random.Generator) -> Model | None:
+    """The model with its odds and its examples; None if the position is impossible.
 
-    The layouts come swarm by swarm, and at least one has a total that the prior allows.
+    The examples come swarm by swarm, and at least one has a total that the prior allows.
     """
     if model.rest.bounds[0] > model.rest.bounds[1]:
         return None
@@ -35,11 +35,11 @@ def pilot(model: Model, rng: np.random.Generator) -> tuple[Model, Bools] | None:
         if log_odds == model.log_odds:
             break
     if np.any(model.log_correction(layouts.sum(axis=1)) > -np.inf):
-        return model, layouts
+        return dataclasses.replace(model, examples=layouts)
     layout = solve(model)
     if layout is None or model.log_correction(layout.sum()[None]) == -np.inf:
         return None
-    return model, layout[None]
+    return dataclasses.replace(model, examples=layout[None])
 
 
 def _scout(model: Model, rng: np.random.Generator) -> Bools:

@@ -186,6 +186,7 @@ def smc(*, particles: int = 512) -> Sampler:
         prepare=prepare,
         chains=SWARMS,
         steps=1,
-        markov=False, batched=True,
+        markov=False,
+        batched=True,
         trusted=True,
     )

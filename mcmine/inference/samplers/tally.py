@@ -31,12 +31,15 @@ class Draws(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """Attributes:
-    p_mine, stderr: [N], never quite 0 or 1.
-    ess: The number of independent draws that would be as precise, for the worst square.
-    rhat: The largest R-hat; NaN where draws do not form a Markov chain.
-    groups: The effective number of groups, given their weights.
-    total_weights: [GROUPS, N + 1] each group's weight on each total; all sum to 1.
+    """What the draws say of the sampled squares.
+
+    Attributes:
+        p_mine: [N] never quite 0 or 1.
+        stderr: [N].
+        ess: The number of independent draws that would be as precise, for the worst square.
+        rhat: The largest R-hat; NaN where draws do not form a Markov chain.
+        groups: The effective number of groups, given their weights.
+        total_weights: [GROUPS, N + 1] each group's weight on each total; all sum to 1.
     """
 
     p_mine: Floats

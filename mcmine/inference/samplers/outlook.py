@@ -106,7 +106,7 @@ class Forecaster:
     def _sums(self, events: Events) -> Floats:
         """[H, E, Z + 3] see `_weigh`."""
         weigh, count = compiled(_weigh), len(events.mines)
-        rows = []
+        rows = [np.zeros((2, 0, padded_size(len(self._squares)) + 3))]
         for first in range(0, count, _EVENTS_A_TILE):
             which = np.arange(first, first + _EVENTS_A_TILE) % count
             some = Events(*(column[which] for column in events))

@@ -17,8 +17,9 @@ from mcmine.inference.samplers.streams import new_streams, substream, uniform
 
 _DRAWS = 64
 _BATCH = 512
-# A part that accepts less than about this share of its proposals runs dry.
-LOWEST_RATE = 1 / 2048
+# A part that accepts less than this share of its proposals runs dry, once it is so many behind.
+LOWEST_RATE = 1 / 1024
+_GRACE = 12
 
 
 class Plan(NamedTuple):
@@ -76,7 +77,7 @@ def step(key: Array, plan: Plan, state: Array, turn: Array) -> tuple[Array, Info
 
 def _fill_pool(stream: Array, plan: Plan, part: Array) -> Pool:
     def goes_on(pool: Pool) -> Array:
-        return (pool.accepted < _DRAWS) & (pool.proposed < _DRAWS / LOWEST_RATE)
+        return (pool.accepted < _DRAWS) & (pool.proposed * LOWEST_RATE < pool.accepted + _GRACE)
 
     def propose(pool: Pool) -> Pool:
         proposals = substream(stream, pool.proposed + jnp.arange(_BATCH))

@@ -1,0 +1,1 @@
+"""Measurements of mcmine. `python -m benchmarks` prints those of inference."""

@@ -1,0 +1,82 @@
+"""Speed, each time beside another program in the same run."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import mcmine as mm
+from benchmarks.boards import stuck_in_games
+from benchmarks.one_chain import run_chain
+from mcmine.inference.frontier import split_frontier
+from tests.reference import position_cases
+
+_LOOP_STEPS = 1000
+_PASSES = 3
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
+    start = time.process_time()
+    result = work(*arguments, **options)
+    return time.process_time() - start, result
+
+
+def gibbs() -> Iterator[str]:
+    """the expert cases. Targets: a median of 50 ms, and 100 times one chain in NumPy"""
+    cases = [case for case in position_cases("play") if case.name.startswith("expert")]
+    mm.posterior(cases[0].position, cases[0].prior, "gibbs")
+    times, loop_times, effective = [], [], []
+    for case in cases:
+        seconds, posterior = timed(mm.posterior, case.position, case.prior, "gibbs")
+        times.append(seconds)
+        if posterior.diagnostics["samples"]:
+            # The kernel is the same, so the loop needs as many draws for as many effective ones.
+            loop_times.append(_seconds_a_draw(case) * posterior.diagnostics["samples"])
+            effective.append(posterior.diagnostics["ess"])
+    yield f"median {np.median(times) * 1e3:.0f} ms, slowest {max(times) * 1e3:.0f} ms"
+    yield (
+        f"effective samples a second: {sum(effective) / sum(times):,.0f} with all set-up, against "
+        f"{sum(effective) / sum(loop_times):,.0f} with none: "
+        f"{sum(loop_times) / sum(times):.0f} times"
+    )
+
+
+def _seconds_a_draw(case: Any) -> float:
+    from mcmine.inference.samplers import Model, gibbs, outside, pilot
+
+    rng, frontier = np.random.default_rng(0), split_frontier(case.position)
+    rest = outside.Outside(frontier, case.prior)
+    model = pilot.pilot(Model.of_parts(case.position, frontier.parts, rest), rng)
+    plan, start = gibbs.gibbs().prepare(model), model.padded(model.examples[0], dtype=bool)
+    return timed(run_chain, plan, start, _LOOP_STEPS, rng)[0] / _LOOP_STEPS
+
+
+def exact() -> Iterator[str]:
+    """total time beside ms_toollib. Targets: 3 times as fast on expert, 10 times on 50x50"""
+    try:
+        import ms_toollib
+    except ImportError:
+        yield "skipped: ms_toollib is not installed; it comes with the extra `benchmarks`"
+        return
+    counted = [case for case in position_cases("play") if isinstance(case.prior, mm.Count)]
+    reference = [(case.position.without_flags(), case.prior.mines) for case in counted]
+    sets = {
+        "expert, reference": [pair for pair in reference if pair[0].shape == (16, 30)],
+        "expert, fresh": [(position, 99) for position in stuck_in_games(16, 30, 99, 300)],
+        "50x50, reference": [pair for pair in reference if pair[0].shape == (50, 50)],
+        "50x50, fresh": [(position, 560) for position in stuck_in_games(50, 50, 560, 60)],
+    }
+    for name, pairs in sets.items():
+        ours = [(position, mm.Count(mines), "exact") for position, mines in pairs]
+        theirs = [(position.cells.tolist(), mines) for position, mines in pairs]
+        own_time = _best_total(mm.posterior, ours)
+        peer_time = _best_total(ms_toollib.cal_probability_onboard, theirs)
+        yield (
+            f"{name:17} {len(pairs):3} positions: {own_time / len(pairs) * 1e6:,.0f} µs each "
+            f"against {peer_time / len(pairs) * 1e6:,.0f} µs, {peer_time / own_time:.1f} times"
+        )
+
+
+def _best_total(solve: Callable[..., Any], inputs: list[tuple[Any, ...]]) -> float:
+    return min(timed(lambda: [solve(*given) for given in inputs])[0] for _ in range(_PASSES))

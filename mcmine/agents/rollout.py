@@ -1,14 +1,13 @@
 """The Monte Carlo agent. `decision/rollout/` has its search."""
 
-import math
-import time
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from mcmine.agents.baselines import Baseline, Myopic, Random, Safest, Threshold
 from mcmine.agents.deducer import Deducer
 from mcmine.agents.ladder import Gen1, Gen2, Gen3, Gen4, Gen5
+from mcmine.decision.effort import Deadline
 from mcmine.decision.quick import Policy
 from mcmine.decision.rollout.search import Budget, Rollouts
 from mcmine.decision.rollout.shortlist import promising_squares
@@ -57,14 +56,12 @@ class Rollout(Deducer):
             _checked("sims", sims, MOST_SIMS),
             _checked("maxbranch", maxbranch, MOST_BRANCH),
         )
-        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
-            raise McmineError(f"time_limit is a positive number of seconds, not {time_limit!r}")
         self.policy, self.time_limit = _policy_of(quick), time_limit
-        self._deadline = math.inf
+        self._deadline = Deadline(time_limit)
 
     def act(self, view: View) -> Move | Sequence[Move]:
         if self.time_limit is not None:
-            self._deadline = time.monotonic() + self.time_limit
+            self._deadline = Deadline(self.time_limit)
         if view.rival and view.rival.active and view.rules.reach is None:
             return self._against_rival(view)
         return super().act(view)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.decision.advice import Advice
+from mcmine.decision.effort import NO_DEADLINE, Deadline
 from mcmine.decision.quick import Policy, as_action, seed_at, stakes_of
 from mcmine.decision.rollout.fields import Fields
 from mcmine.decision.rollout.playout import PlayOuts
@@ -53,14 +54,14 @@ class Rollouts:
     Attributes:
         policy: The quick agent that finishes the games, in both seats of a duel.
         infer: Gives the posterior at a decision inside a play-out.
-        deadline: When to settle for the best move so far, by `time.monotonic`.
+        deadline: When to settle for the best move so far.
     """
 
     policy: Policy
     budget: Budget
     infer: Callable[[View], Posterior]
     seed: int = 0
-    deadline: float = math.inf
+    deadline: Deadline = NO_DEADLINE
     _decided: dict[tuple[View, int], Move] = field(default_factory=dict)
 
     def advise(self, view: View, posterior: Posterior) -> Advice:
@@ -71,7 +72,7 @@ class Rollouts:
         moves = moves[: max(maxbranch // min(sims, _FEWEST_SIMS), 1)]
         fields = Fields(view, posterior, min(sims, maxbranch // len(moves)), seed)
         race = self._race(view, moves, fields, PlayOuts(view, posterior.prior, self.policy))
-        is_hurried = self._time_left() <= 0 and race.fields < _FIRST_HEAT and not fields.used_up
+        is_hurried = self.deadline.passed and race.fields < _FIRST_HEAT and not fields.used_up
         return _advice(view, posterior, moves, race, 0 if is_hurried else race.leader)
 
     def _race(self, view: View, moves: list[Move], fields: Fields, games: PlayOuts) -> Race:
@@ -99,13 +100,13 @@ class Rollouts:
         """How many fields to play next; 0 ends the race, which always has one field or more."""
         _, sims, maxbranch = self.budget
         is_decided = len(race.running) == 1 and race.fields >= 4 * _FIRST_HEAT
-        if race.fields and (fields.used_up or self._time_left() <= 0):
+        if race.fields and (fields.used_up or self.deadline.passed):
             return 0
         if is_decided and not fields.are_listed:
             return 0
         size = max(_FIRST_HEAT, race.fields // 3)
-        if self.deadline < math.inf:
-            in_time = self._time_left() / 2 / max(seconds_each, 1e-9)
+        if self.deadline.is_set:
+            in_time = self.deadline.seconds_left / 2 / max(seconds_each, 1e-9)
             size = max(int(min(size, race.fields, in_time)), 1)
         return min(size, sims - race.fields, (maxbranch - race.play_outs) // len(race.running))
 
@@ -121,7 +122,7 @@ class Rollouts:
     def _play_deeply(self, games: PlayOuts, action: Ints, mines: Bools, seed: int) -> Floats:
         """One play-out whose first decisions are searched too, each on fields of its own."""
         state, search = state_of(games.view), self
-        while search.budget.ply > 1 and self._time_left() > 0:
+        while search.budget.ply > 1 and not self.deadline.passed:
             result, table = games.advance(state, action, mines, seed)
             if not np.isnan(result[WIN]):
                 return result
@@ -136,9 +137,6 @@ class Rollouts:
         if key not in self._decided:
             self._decided[key] = self.advise(view, self.infer(view)).move
         return self._decided[key]
-
-    def _time_left(self) -> float:
-        return self.deadline - time.monotonic()
 
 
 def _if_mined(view: View, moves: list[Move]) -> Floats:
@@ -173,5 +171,5 @@ def _advice(view: View, posterior: Posterior, moves: list[Move], race: Race, bes
         progress,
         gain,
         win_chance=min(max(race.mean(best, WIN), 0.0), 1.0),
-        note=f"{race.play_outs:,} play-outs of {len(moves)} moves on {race.fields:,} fields",
+        note=f"play-outs: {race.play_outs:,}, moves: {len(moves)}, fields: {race.fields:,}",
     )

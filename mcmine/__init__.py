@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mcmine.game.position import Position
     from mcmine.game.referee import Game
     from mcmine.game.rules import Rules
-    from mcmine.game.view import View
+    from mcmine.game.view import Rival, View
     from mcmine.inference.base import Posterior
     from mcmine.inference.methods import posterior
     from mcmine.inference.priors import Count, CountBetween, Density, UnknownCount
@@ -46,6 +46,7 @@ _HOMES = {
     "Position": "game.position",
     "Posterior": "inference.base",
     "RandomField": "game.field",
+    "Rival": "game.view",
     "Rules": "game.rules",
     "UnknownCount": "inference.priors",
     "View": "game.view",
@@ -75,6 +76,7 @@ __all__ = [
     "Position",
     "Posterior",
     "RandomField",
+    "Rival",
     "Rules",
     "UnknownCount",
     "View",

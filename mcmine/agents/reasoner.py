@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from mcmine.agents.deducer import Deducer
 from mcmine.decision.advice import Advice
-from mcmine.decision.duel import advise_duel
+from mcmine.decision.duel import advise_duel, routine_moves
 from mcmine.decision.effort import Deadline, Effort
 from mcmine.decision.on_foot import Route, walk
 from mcmine.decision.solo import advise_solo
@@ -68,8 +68,7 @@ class Mcmine(Deducer):
         if self.time_limit is not None:
             self._deadline = Deadline(self.time_limit)
         if view.rival is not None and self.duel:
-            self.advice = advise_duel(self.posterior(view), view, search=self.effort.layouts > 0)
-            return self.advice.move
+            return self._duel(view)
         if view.rules.reach is not None:
             return self._walk(view)
         return super().act(view)
@@ -83,6 +82,13 @@ class Mcmine(Deducer):
         else:
             self.advice = self._advise(view, posterior)
         return self.advice.move
+
+    def _duel(self, view: View) -> list[Move]:
+        self.advice = None
+        if moves := routine_moves(view):
+            return moves
+        self.advice = advise_duel(self.posterior(view), view, search=self.effort.layouts > 0)
+        return [self.advice.move]
 
     def _walk(self, view: View) -> list[Move]:
         flier = functools.partial(

@@ -21,7 +21,7 @@ from mcmine.decision.duel_moves import (
 from mcmine.decision.duel_race import Race
 from mcmine.decision.walking import NO_WAY, ways
 from mcmine.game.grid import CONTENTS, COVERED, MINE, PEEKED
-from mcmine.game.moves import STOP, Move, move_at
+from mcmine.game.moves import STOP, Move, move_at, moves_at
 from mcmine.game.position import Position
 from mcmine.game.view import Rival, View
 from mcmine.inference.base import Outlook, Posterior
@@ -49,6 +49,25 @@ def advise_duel(posterior: Posterior, view: View, *, search: bool = True) -> Adv
     if view.rules.reach is not None:
         return duel.on_foot()
     return (search and duel.searched()) or duel.estimated(duel.cells >= COVERED)
+
+
+def routine_moves(view: View) -> list[Move]:
+    """Openings that clues prove safe, where there is nothing to weigh; else none.
+
+    With no flood to win, or no rival to lose it to, the order of safe squares changes nothing.
+    """
+    position, rival = view.position, view.rival or Rival()
+    lead = view.score - rival.score
+    if rival.active:
+        is_routine = not view.rules.flood and position.cells.max() < PEEKED
+    else:
+        is_routine = lead <= 0
+    if not is_routine or view.rules.reach is not None:
+        return []
+    safe, mined = deduce(position, pairs=False)
+    if np.count_nonzero(position.covered & ~mined) <= max(MOST_SQUARES, 2 * lead):
+        return []  # the end game, or a lead that may be safe
+    return moves_at("open", np.flatnonzero(safe)[: 1 if rival.active else None], position.cols)
 
 
 def race_at(density: float, c_dead: float, swing: float, doubt: float) -> Race:

@@ -1,41 +1,29 @@
 """Advice for a player on foot: which safe square to go for, and which guess is worth the walk."""
 
 import dataclasses
-import math
-import threading
 from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
 from mcmine.decision.advice import Advice
-from mcmine.decision.pockets import NO_POCKET, find_pockets
-from mcmine.decision.route import MOST_STOPS, NO_SQUARE, ROUTE, first_stop, measure_legs
+from mcmine.decision.errands import net_of_walking, next_errand
+from mcmine.decision.route import NO_SQUARE
 from mcmine.decision.values import best_square
-from mcmine.decision.walking import NO_WAY, QUEUE, STEPS, spread, walk_to_nearest, ways
+from mcmine.decision.walking import NO_WAY, walk_to_nearest, ways
 from mcmine.game.grid import COVERED
 from mcmine.game.moves import STOP, Move, move_at
 from mcmine.game.rules import Rules
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
-from mcmine.support.arrays import Bools, Floats, Ints
-from mcmine.support.compiled import Record, new_record
+from mcmine.support.arrays import Bools, Floats
 
 Route = Literal["planned", "nearest"]
 # Advice for a flying player: (posterior, rules, among=the squares to weigh, or None for all).
 Flier = Callable[..., Advice]
 
-# The steps that each square still to be opened will take at a reach of 1.
-_STEPS_PER_SQUARE = 0.4
-# How much of a pocket's unknown squares its safe ones are credited with unlocking.
-_UNLOCKED = 0.5
-# Of routes as short, start with the square that has the fewest covered neighbours, since it is the
-# likeliest to be left behind (Warnsdorff's rule). Each neighbour counts as this much of a step.
-_CROWD = 0.05
 # Guesses this few steps beyond the nearest are weighed even if they do not rank among the best.
 _NEARBY = 2
-
-_local = threading.local()
 
 
 def walk(
@@ -72,25 +60,19 @@ class _Walker:
         self.cells, self.p_mine = self.position.cells.ravel(), posterior.p_mine.ravel()
         self.c_step, self.ways = float(view.rules.c_step), ways(view)
         self.steps = self.ways.steps.ravel()
-        self.reach = int(min(view.rules.reach or 1, len(self.cells)))
         self.safe = (self.p_mine == 0) & (self.cells >= COVERED)
         self.unknown = (self.p_mine > 0) & (self.p_mine < 1)
-        # What is left of a point once its share of the walking is paid.
-        self.net = math.exp(-min(self.c_step * _STEPS_PER_SQUARE / self.reach**2, 10.0))
 
     def to_safe_square(self, *, then_guess: bool) -> list[Move]:
         """The trip to the first stop of a short route; empty if none is worth it."""
         if self.view.standing is None or self.c_step == 0:
             return walk_to_nearest(self.view, self.safe.reshape(self.position.shape))
-        wanted, prize = self.safe & (self.steps != NO_WAY), None
-        while wanted.any():
-            stops = self._nearest(wanted)
-            wanted[stops] = False
-            prize = self._prizes() if prize is None else prize
-            square = self._first_stop(stops, wanted | (self.unknown & then_guess), prize)
-            if square != NO_SQUARE:
-                return self.ways.lead_to(move_at("open", square, self.position.cols))
-        return []
+        square = next_errand(
+            self.view, self.p_mine, self.steps, self.safe, self.unknown & then_guess
+        )
+        if square == NO_SQUARE:
+            return []
+        return self.ways.lead_to(move_at("open", square, self.position.cols))
 
     def guess(self, flier: Flier) -> Advice:
         """The best of the guesses and peeks that can be walked to, or stopping."""
@@ -103,7 +85,7 @@ class _Walker:
         raised in that ratio, and the answer is shrunk back.
         """
         ahead = self._share_ahead()
-        scale = max(self.net * ahead, 1e-9)
+        scale = max(net_of_walking(self.view) * ahead, 1e-9)
         rules, shape = _in_flight(self.view, scale), self.position.shape
         is_all = ahead == 1 and np.array_equal(among, self.unknown | self.safe)
         advice = flier(self.posterior, rules, among=None if is_all else among.reshape(shape))
@@ -158,38 +140,6 @@ class _Walker:
             return float(np.prod(1 - left[is_cut_off]))
         return float(1 - left[is_cut_off].sum() / max(left.sum(), 1e-9))
 
-    def _nearest(self, wanted: Bools) -> Ints:
-        squares = wanted.nonzero()[0]
-        return squares[self.steps[squares].argsort(kind="stable")[:MOST_STOPS]]
-
-    def _prizes(self) -> Floats:
-        """[S] what a safe square brings: its point, and its part in unlocking its pocket."""
-        neighbours, size = self.position.neighbours, len(self.cells)
-        (queue, pocket), room = np.empty((2, size), np.int64), np.empty(size)
-        find_pockets(self.p_mine, self.cells, neighbours, queue, pocket, room)
-        squares = (self.safe & (pocket != NO_POCKET)).nonzero()[0]
-        fellows = np.bincount(pocket[squares])[pocket[squares]]
-        prize = np.zeros(size)
-        prize[squares] = 1 + self.net * _UNLOCKED * (room[squares] - fellows) / fellows
-        return prize
-
-    def _first_stop(self, stops: Ints, onward: Bools, prize: Floats) -> int:
-        """Plan a route through the stops that ends within reach of one of the squares `onward`."""
-        position, route = self.position, _route()
-        assert self.view.standing is not None
-        route.end, route.squares[0] = len(stops) + 1, position.flat(self.view.standing)
-        route.squares[1 : len(stops) + 1] = stops
-        footing, search = self.p_mine == 0, np.zeros((4, len(self.cells)), np.int64)
-        starts = onward.nonzero()[0]
-        search[QUEUE, : len(starts)] = starts
-        spread(footing, position.cols, self.reach, search, len(starts), 1)
-        last = np.where(search[STEPS] == NO_WAY, 0, search[STEPS])
-        measure_legs(route, footing, position.cols, self.reach, search, self.steps, last)
-        crowd, around = np.zeros(len(self.cells)), position.neighbours[stops]
-        is_ahead = (self.safe | self.unknown)[around] & (around != stops[:, None])
-        crowd[stops] = _CROWD * is_ahead.sum(axis=1)
-        return first_stop(route, prize, crowd, self.c_step)
-
 
 def _in_flight(view: View, scale: float) -> Rules:
     """The rules of a lone flier for whom each point is worth 1 / `scale` of the walker's."""
@@ -210,10 +160,3 @@ def _first_step(advice: Advice, moves: list[Move]) -> Advice:
         return advice
     steps = "1 step" if len(moves) == 2 else f"{len(moves) - 1} steps"
     return dataclasses.replace(advice, move=moves[0], note=f"{steps} on the way to {moves[-1]}")
-
-
-def _route() -> Record:
-    """This thread's working memory."""
-    if not hasattr(_local, "route"):
-        _local.route = new_record(ROUTE)
-    return _local.route

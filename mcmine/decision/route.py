@@ -7,18 +7,22 @@ each square that is opened may prove more, so the route is planned afresh.
 import numpy as np
 
 from mcmine.decision.walking import QUEUE, STEPS, TARGET, spread
-from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.arrays import Bools, Ints
 from mcmine.support.compiled import Record, inner, kernel, record_layout
 
-MOST_STOPS = 20
+MOST_STOPS = 12
 NO_SQUARE = -1
 _LONGEST_SHIFT = 3
-_GAIN = 1e-9
+# Beside the first leg, the later ones count for this much: most will have changed by their turn.
+_LATER_LEGS = 0.125
+_GAIN = 1e-6
 
 ROUTE = record_layout(
     end=np.int64,  # the last stop; the first, 0, is the player
     squares=(np.int64, MOST_STOPS + 2),
     order=(np.int64, MOST_STOPS + 2),
+    prize=(np.float64, MOST_STOPS + 2),  # in points
+    delay=(np.float64, MOST_STOPS + 2),  # in steps: how much it is put off from coming first
     legs=(np.float64, (MOST_STOPS + 2, MOST_STOPS + 2)),  # the steps from stop to stop
 )
 
@@ -43,22 +47,19 @@ def measure_legs(
 
 
 @kernel
-def first_stop(route: Record, prize: Floats, crowd: Floats, c_step: float) -> int:
-    """Order the stops, and return the first square that is worth its share of the walk.
-
-    `prize` is each square's worth in points, and `crowd` a fraction of a step that puts it off.
-    """
-    for stop in range(1, route.end):
-        route.legs[0, stop] += crowd[route.squares[stop]]
-    _go_to_nearest(route)
+def first_stop(route: Record, c_step: float) -> int:
+    """Order the stops, and return the first square that is worth its share of the walk."""
     end = route.end
+    for stop in range(1, end):
+        route.legs[0, stop] = (route.legs[0, stop] + route.delay[stop]) / _LATER_LEGS
+    _go_to_nearest(route)
     while _reverse_a_run(route, end) or _shift_a_run(route, end):
         pass
-    for stop in range(1, route.end):
-        route.legs[0, stop] -= crowd[route.squares[stop]]
+    for stop in range(1, end):
+        route.legs[0, stop] = route.legs[0, stop] * _LATER_LEGS - route.delay[stop]
     dropped = 1
     while dropped > 0:
-        dropped = _drop_a_run(route, end, prize, c_step)
+        dropped = _drop_a_run(route, end, c_step)
         end -= dropped
     return route.squares[route.order[1]] if end > 1 else NO_SQUARE
 
@@ -107,13 +108,13 @@ def _shift_a_run(route: Record, end: int) -> bool:
 
 
 @inner
-def _drop_a_run(route: Record, end: int, prize: Floats, c_step: float) -> int:
+def _drop_a_run(route: Record, end: int, c_step: float) -> int:
     """Leave out the run of stops that loses the most points, if any does; return its length."""
     worst, worst_first, worst_length = _GAIN, 0, 0
     for first in range(1, end):
         prizes, steps = 0.0, 0.0
         for last in range(first, end):
-            prizes += prize[route.squares[route.order[last]]]
+            prizes += route.prize[route.order[last]]
             steps += _leg(route, last - 1, last) if last > first else 0.0
             loss = c_step * (steps + _detour(route, first, last)) - prizes
             if loss > worst:

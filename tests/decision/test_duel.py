@@ -1,0 +1,136 @@
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mcmine as mm
+from mcmine.agents.match import play_game
+from mcmine.agents.registry import make_agent
+from mcmine.decision.duel import advise_duel, race_at
+from mcmine.decision.duel_endgame import solve_duel
+from mcmine.decision.duel_moves import Match
+from mcmine.decision.duel_race import open_play
+from mcmine.game.boardsets import deal
+from mcmine.game.field import RandomField
+from mcmine.game.mechanics import match_points
+from mcmine.game.referee import Game
+from mcmine.game.view import Rival
+from mcmine.support.errors import McmineError
+from tests.decision.minimax import tiny_duel
+
+# One corner is open, and nothing is proved.
+STUCK = "\n".join(["1" + "#" * 11] + ["#" * 12] * 11)
+
+
+def advice(text, mines, lead=0, *, active=True, standing=None, **rules):
+    rules = mm.Rules(**{"c_dead": 20, "players": 2} | rules)
+    position, rival = mm.Position.from_text(text), Rival(-lead, active, peeked=True)
+    return mm.advise(position, mm.Count(mines), rules, rival=rival, standing=standing)
+
+
+@pytest.mark.parametrize("alone_with_peek", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_the_search_values_every_move_as_minimax_does(seed, alone_with_peek):
+    posterior, view, truth = tiny_duel(seed, alone_with_peek=alone_with_peek)
+    c_peek = view.rules.c_peek or math.inf
+    match = Match(-view.rival.score, view.rival.active, c_peek, math.inf, False)
+    values = solve_duel(posterior, view.rules, match, most_states=10**6)
+    assert values == pytest.approx({move: truth[move] for move in values})
+    assert truth[advise_duel(posterior, view).move] == pytest.approx(max(truth.values()))
+
+
+def test_without_the_search_little_is_lost_and_less_than_by_a_random_move():
+    lost, lost_at_random = [], []
+    for posterior, view, truth in map(tiny_duel, range(100, 130)):
+        best = max(truth.values())
+        lost.append(best - truth[advise_duel(posterior, view, search=False).move])
+        lost_at_random.append(best - np.mean(list(truth.values())))
+    assert np.mean(lost) < min(0.04, np.mean(lost_at_random) / 4)
+
+
+def test_the_safe_square_that_may_flood_is_taken_first():
+    # Four squares are safe, but only the lower two touch no mine.
+    advised = advice("F#########\n1#########\n" + "\n".join(["##########"] * 4), 8)
+    assert advised.move in {mm.Move("open", 2, 0), mm.Move("open", 2, 1)}
+    assert advised.risk == 0
+
+
+def test_a_lead_that_cannot_be_caught_is_kept():
+    assert advice(STUCK, 30, lead=114).move.kind == "stop"
+    assert advice(STUCK, 30, lead=114).value == 1
+    assert advice(STUCK, 30, lead=0.5, active=False).move.kind == "stop"
+    assert advice(STUCK, 8, lead=3).move.kind == "open"
+
+
+def test_a_lead_on_a_deadly_board_is_worth_more_than_a_guess():
+    advised = advice(STUCK, 43, lead=40, c_dead=100)
+    assert advised.move.kind == "stop"
+    assert advised.value > np.nanmax(advised.open_value)
+
+
+def test_whoever_is_behind_gambles_where_a_lone_player_stops():
+    position = mm.Position.from_text(STUCK)
+    assert mm.advise(position, mm.Count(43), mm.Rules(c_dead=5000)).move.kind == "stop"
+    assert advice(STUCK, 43, lead=-2, c_dead=5000).move.kind == "open"
+    assert advice(STUCK, 43, lead=-2, c_dead=5000, active=False).move.kind == "open"
+
+
+def test_a_cheap_peek_leaves_the_guess_to_the_rival():
+    assert advice(STUCK, 36, lead=1, c_dead=100, c_peek=0.25).move.kind == "peek"
+    assert advice(STUCK, 36, lead=1, c_dead=100, c_peek=80).move.kind != "peek"
+
+
+def test_what_a_peek_proved_is_spent_last():
+    rows = ["F1########", "##########", "##########", "#########c"]
+    assert advice("\n".join(rows), 10, flood=False).move.row < 2
+
+
+@given(st.floats(0.05, 0.3), st.floats(0, 500), st.floats(0, 300), st.floats(1, 1000))
+def test_open_play_is_fair_and_favours_the_leader(density, c_dead, lead, left):
+    race = race_at(density, c_dead, 3.0, 2.0)
+    assert open_play(race, lead + 0.1, left) + open_play(race, -lead - 0.1, left) == pytest.approx(
+        1
+    )
+    assert 0.5 <= open_play(race, lead + 0.1, left) <= open_play(race, lead + 5, left) + 1e-12
+
+
+@settings(max_examples=40)
+@given(
+    seed=st.integers(0, 10**6),
+    start=st.sampled_from(["free", "safe", "zero", "risky"]),
+    c_peek=st.sampled_from([None, 0, 0.5]),
+    reach=st.sampled_from([None, None, 1, 2]),
+    flood=st.booleans(),
+    duel=st.booleans(),
+)
+def test_every_kind_of_duel_is_played_legally_to_its_end(seed, start, c_peek, reach, flood, duel):
+    rules = mm.Rules(3, c_peek, "points", start, flood, 2, reach, 0.1 * (reach == 1))
+    game = Game(RandomField(5, 6, seed % 12, seed), rules, count_known=seed % 5 > 1)
+    agent = make_agent("mcmine")
+    play_game(game, agent, make_agent("mcmine", duel=duel))
+    assert all(player.outcome in ("cleared", "dead", "stopped") for player in game.players)
+    assert agent.advice is None or 0 <= agent.advice.win_chance <= 1 + 1e-9
+
+
+def test_playing_to_win_beats_playing_as_if_alone():
+    agents, won = [make_agent("mcmine"), make_agent("mcmine", duel=False)], []
+    for number in range(30):
+        rules = dataclasses.replace(deal("tournament", 1, number).rules, players=2)
+        for seat in range(2):
+            game = Game(RandomField(12, 12, 10 + number, number), rules)
+            play_game(game, agents[seat], agents[1 - seat])
+            won.append(match_points(game.score(seat), game.score(1 - seat)))
+    assert np.mean(won) > 0.6
+
+
+def test_a_duel_that_makes_no_sense_is_refused():
+    position, prior = mm.Position.from_text("1#\n##"), mm.Count(1)
+    with pytest.raises(McmineError, match="players=2"):
+        mm.advise(position, prior, mm.Rules(), rival=Rival())
+    with pytest.raises(McmineError, match="finite"):
+        mm.advise(position, prior, mm.Rules(players=2), score=math.nan)
+    with pytest.raises(McmineError, match="true or false"):
+        make_agent("mcmine", duel="no")

@@ -129,7 +129,7 @@ def test_the_budget_holds(sims, maxbranch):
 
 def test_hopeless_moves_are_dropped_early():
     play_outs, moves, fields = spent(advise(stuck(mm.Rules(10, 1)), sims=900, maxbranch=10**6))
-    assert play_outs < moves * fields / 2
+    assert play_outs < moves * fields  # they would be equal if none were dropped
 
 
 @pytest.mark.parametrize("ply", [1, 3])

@@ -14,7 +14,7 @@ _MOST_VALUES_KEPT_APART = 4
 
 
 def role_and_unit(dataset: xr.Dataset) -> tuple[str, str]:
-    return ("method", "position") if dataset.attrs["kind"] == "methods" else ("agent", "game")
+    return ("inference", "position") if dataset.attrs["kind"] == "methods" else ("agent", "game")
 
 
 def swept(dataset: xr.Dataset) -> list[str]:

@@ -103,7 +103,9 @@ class Results:
 
 
 def dimension_name(study: Study, key: str) -> str:
-    """A swept key's own name, unless it is an option that shares its name with a variable."""
+    """A key's own name, unless it is an option that shares its name with a variable."""
+    if key == "method":
+        return "inference"  # `sel(method=...)` means something else to xarray, and selects nothing
     taken = [*VARIABLES[study.config.kind], study.config.unit]
     return f"option_{key}" if key in taken and key not in SETTING_KEYS else key
 

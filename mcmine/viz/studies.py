@@ -153,7 +153,7 @@ def plot_methods(comparison: Comparison) -> Figure:
 
 def write_figures(comparison: Comparison, folder: Path, stem: str) -> Iterator[Path]:
     """Save each figure that fits the study as `STEM-NAME.png`, and yield its path."""
-    is_of_methods = _role(comparison) == "method"
+    is_of_methods = comparison.dataset.attrs["kind"] == "methods"
     # Over thousands of games, a short window shows nothing but noise.
     window = max(comparison.window, comparison.dataset.sizes.get("game", 0) // 50)
     figures: dict[str, tuple[bool, Callable[[Comparison], Figure]]] = {

@@ -23,10 +23,10 @@ def positions(table):
 def test_errors_are_against_the_exact_answer_and_a_wrong_prior_costs_points(tmp_path):
     table = TINY | {"methods": {"enumerate": {}, "exact": {"prior": "Density(0.8)"}}}
     results = run(table)
-    assert results.max_error.dims == ("method", "position")
-    assert results.max_error.sel(method="enumerate").max() < 1e-6
-    assert results.regret.sel(method="enumerate").max() < 1e-6
-    assert results.regret.sel(method="exact").max() > 0.1
+    assert results.max_error.dims == ("inference", "position")
+    assert results.max_error.sel(inference="enumerate").max() < 1e-6
+    assert results.regret.sel(inference="enumerate").max() < 1e-6
+    assert results.regret.sel(inference="exact").max() > 0.1
     for number, view in enumerate(positions(table)):
         right, wrong = (mm.posterior(view.position, p) for p in (mm.Count(5), mm.Density(0.8)))
         assert view.position.opened.any()
@@ -51,12 +51,12 @@ def test_one_more_move_of_look_ahead_agrees_with_exact_values():
 def test_more_samples_give_less_error_and_exact_is_worked_out_once():
     table = TINY | {"methods": ["exact", "smc"], "positions": 3, "sweep": {"samples": [64, 20_000]}}
     results = run(table)
-    few, many = results.mean_error.sel(method="smc").mean("position").values
+    few, many = results.mean_error.sel(inference="smc").mean("position").values
     assert many < few / 3
-    times = results.cpu_time.sel(method="exact").values
+    times = results.cpu_time.sel(inference="exact").values
     assert (times[:, 0] == times[:, 1]).all()
     comparison = mm.compare(results)
-    assert comparison.ranking.method.tolist() == ["exact", "smc"] * 2
+    assert comparison.ranking.inference.tolist() == ["exact", "smc"] * 2
     figure = plot_methods(comparison)
     assert figure.axes[0].get_xscale() == "log"
     plt.close(figure)

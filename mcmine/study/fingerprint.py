@@ -26,7 +26,7 @@ _STUDY_FILES_THAT_PLAY = (
 
 
 def code_fingerprint(plugins: Iterable[str | Path] = ()) -> str:
-    """A digest of the parts of mcmine that play, and of the user's own agents, methods and weights."""
+    """A digest of mcmine's playing parts, and of the user's own agents, methods and weights."""
     own = sorted(
         {
             _digest([_contents(each)])

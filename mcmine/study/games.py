@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from time import process_time
 from typing import Any
 
+from mcmine.agents.deducer import Deducer
 from mcmine.agents.match import Turn, turns
 from mcmine.agents.protocol import Agent
 from mcmine.game.boardsets import game_generator
@@ -14,6 +14,7 @@ from mcmine.game.view import View
 from mcmine.study.boards import Boards
 from mcmine.study.entrants import Entrant
 from mcmine.study.guesses import advice_for, has_started, is_guess
+from mcmine.study.timing import cpu_now
 from mcmine.study.variables import GAME_OUTCOMES, Record
 from mcmine.support.errors import McmineError
 from mcmine.support.plugins import is_plugin
@@ -27,6 +28,7 @@ class Watched(Agent):
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
+        self.deduces = isinstance(agent, Deducer)  # so even its lists of one move are certain
         self.cpu_time = 0.0
         self.longest_move = 0.0
         self.guesses = 0
@@ -42,15 +44,16 @@ class Watched(Agent):
             self._first_view, self._seed = view, seed
 
     def act(self, view: View) -> Move | Sequence[Move]:
-        began = process_time()
+        began = cpu_now()
         if not self._started:
             self._started, self.agent.advice = True, None
             self.agent.start(self._first_view, self._seed or 0)
         self.answer = self.agent.act(view)
-        spent = process_time() - began
-        self.cpu_time += spent
-        if spent > self.longest_move:
-            self.longest_move = spent
+        spent = cpu_now() - began
+        if spent > 0:
+            self.cpu_time += spent
+            if spent > self.longest_move:
+                self.longest_move = spent
         return self.answer
 
 
@@ -87,11 +90,11 @@ class Table:
 
 def note_turn(game: Game, player: Watched, turn: Turn) -> None:
     """Count the turn if it was a guess, and keep the agent's first forecast."""
-    advice = player.agent.advice
+    advice, is_alone = player.agent.advice, isinstance(player.answer, Move)
     if game.players[turn.seat].outcome == "dead":
         player.guesses += has_started(turn.view) or len(turn.moves) > 1
-    elif len(turn.moves) == 1:
-        player.guesses += is_guess(turn, player.agent, isinstance(player.answer, Move), game.field)
+    elif is_alone or (len(turn.moves) == 1 and not player.deduces):
+        player.guesses += is_guess(turn, player.agent, game.field)
     is_first = advice is not None and math.isnan(player.predicted) and has_started(turn.view)
     if is_first and (advice := advice_for(turn.moves[0], advice)):
         in_points = game.rules.scored and game.rules.players == 1

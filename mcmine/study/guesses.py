@@ -32,21 +32,17 @@ def advice_for(move: Move, advice: Advice | None) -> Advice | None:
     return advice if advice is not None and advice.move == move else None
 
 
-def is_guess(turn: Turn, agent: Agent, is_alone: bool, field: Field) -> bool:
-    """Whether a turn's one move, which the player survived, might have lost the game.
-
-    Args:
-        is_alone: Whether the agent gave the move by itself, and not as a list of certain ones.
-    """
-    move, view, deduces = turn.moves[0], turn.view, isinstance(agent, Deducer)
-    if (deduces and not is_alone) or move.kind not in ("open", "flag") or not has_started(view):
+def is_guess(turn: Turn, agent: Agent, field: Field) -> bool:
+    """Whether a turn's one move, which the player survived, might have lost the game."""
+    move, view = turn.moves[0], turn.view
+    if move.kind not in ("open", "flag") or not has_started(view):
         return False
     square = move.row, move.col
     if view.position.cells[square] != COVERED:
         return False
     if advice := advice_for(move, agent.advice):
         return bool(risk_of(move, advice.posterior.p_mine[square]) > 0)
-    if deduces and view.rules.reach is None and view.rival is None:
+    if isinstance(agent, Deducer) and view.rules.reach is None and view.rival is None:
         return True  # it has just found that no move is certain
     return _is_uncertain(view, move, field)
 

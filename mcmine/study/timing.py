@@ -1,8 +1,10 @@
-"""Keeping compilation and imports out of recorded CPU times."""
+"""CPU times that cost little to take, and that hold no compilation or imports."""
 
 import contextlib
+import math
 import sys
 from collections.abc import Callable, Iterator
+from time import perf_counter, process_time
 from typing import Any, TypeVar
 
 from numba.core import event
@@ -10,6 +12,28 @@ from numba.core import event
 Result = TypeVar("Result")
 
 _MOST_REPEATS = 2
+_SECONDS_BETWEEN_READINGS = 0.001
+
+
+class CpuClock:
+    """The process's CPU time, read once a millisecond and carried forward by the wall clock.
+
+    A reading is a system call, and two for each move would add a tenth to a beginner game. Any
+    wait or rival process that takes longer than the millisecond is still left out.
+    """
+
+    def __init__(self) -> None:
+        self._offset, self._due = 0.0, -math.inf
+
+    def now(self) -> float:
+        wall = perf_counter()
+        if wall > self._due:
+            cpu, wall = process_time(), perf_counter()
+            self._offset, self._due = cpu - wall, wall + _SECONDS_BETWEEN_READINGS
+        return wall + self._offset
+
+
+cpu_now = CpuClock().now
 
 
 class WarmClock(event.Listener):

@@ -187,6 +187,11 @@ def test_a_replay_asks_for_each_coordinate_and_takes_it_as_typed():
         assert played.game.rules.c_peek == c_peek
 
 
+def test_waiting_is_not_cpu_time():
+    results = run(config(agents={"a": agent("Blind", pause=0.2)}, games=2))
+    assert results.longest_move.max() < 0.1
+
+
 def test_work_that_compiled_is_done_again_and_other_work_is_not():
     fresh, calls = numba.njit(lambda: 1), []
     with warm_clock() as clock:

@@ -103,7 +103,7 @@ def round_robin(rng, elo, games):
 @pytest.mark.parametrize("games", [40, 400])
 def test_ratings_cover_the_true_ones(games):
     elo = np.array([150.0, 20, -170])
-    assert 0.91 < coverage(lambda rng: ratings(round_robin(rng, elo, games), 0.95)[0], 150, 200)
+    assert coverage(lambda rng: ratings(round_robin(rng, elo, games), 0.95)[0], 150, 200) > 0.91
 
 
 def test_three_wins_in_four_are_191_points_and_an_unbeaten_agent_stays_finite():

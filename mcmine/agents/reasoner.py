@@ -87,7 +87,8 @@ class Mcmine(Deducer):
         self.advice = None
         if moves := routine_moves(view):
             return moves
-        self.advice = advise_duel(self.posterior(view), view, search=self.effort.layouts > 0)
+        search = self.effort.layouts > 0
+        self.advice = advise_duel(self.posterior(view), view, self._deadline, search=search)
         return [self.advice.move]
 
     def _walk(self, view: View) -> list[Move]:

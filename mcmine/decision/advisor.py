@@ -63,7 +63,7 @@ def advise(
     view = _view(position, rules, score, rival, standing)
     belief = posterior(position, prior, method, seed=seed, **options)
     if rules.players == 2:
-        return advise_duel(belief, view, search=effort.layouts > 0)
+        return advise_duel(belief, view, deadline, search=effort.layouts > 0)
     if rules.reach is not None:
         flier = functools.partial(advise_solo, effort=effort, deadline=deadline)
         return advise_on_foot(belief, view, flier)

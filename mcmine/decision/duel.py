@@ -19,6 +19,7 @@ from mcmine.decision.duel_moves import (
     weigh_squares,
 )
 from mcmine.decision.duel_race import Race
+from mcmine.decision.effort import NO_DEADLINE, Deadline
 from mcmine.decision.walking import NO_WAY, ways
 from mcmine.game.grid import CONTENTS, COVERED, MINE, PEEKED
 from mcmine.game.moves import STOP, Move, move_at, moves_at
@@ -41,14 +42,16 @@ _EVEN = 1e-9
 _local = threading.local()
 
 
-def advise_duel(posterior: Posterior, view: View, *, search: bool = True) -> Advice:
+def advise_duel(
+    posterior: Posterior, view: View, deadline: Deadline = NO_DEADLINE, *, search: bool = True
+) -> Advice:
     """The move that is likeliest to win. `search=False` leaves out the exact end game."""
     duel = _Duel(posterior, view)
     if duel.match.lead > _EVEN + duel.match.rival_active * duel.most_left:
         return duel.advice(STOP, 1.0, "exact", "the lead cannot be caught")
     if view.rules.reach is not None:
         return duel.on_foot()
-    return (search and duel.searched()) or duel.estimated(duel.cells >= COVERED)
+    return (search and duel.searched(deadline)) or duel.estimated(duel.cells >= COVERED)
 
 
 def routine_moves(view: View) -> list[Move]:
@@ -88,11 +91,11 @@ class _Duel:
         self.match = _match(view)
         self.values = np.full((5, len(self.cells)), np.nan)  # the last row is `evoi`, left NaN
 
-    def searched(self) -> Advice | None:
+    def searched(self, deadline: Deadline) -> Advice | None:
         """The end game's best move, unless it is too large, or lost against a faultless rival."""
         if self.most_left > MOST_SQUARES or self.match.is_first:
             return None
-        options = solve_duel(self.posterior, self.view.rules, self.match)
+        options = solve_duel(self.posterior, self.view.rules, self.match, deadline)
         if not options or max(options.values()) < _EVEN:
             return None
         for move, value in options.items():
@@ -174,6 +177,10 @@ class _Duel:
     def _candidates(self, among: Bools) -> Ints:
         """The squares to weigh, a safe one first if there is any. A peeked one comes alone."""
         squares = np.empty(MOST_CANDIDATES, np.int64)
+        if self.match.is_first and self.view.rules.start == "zero" and self.view.rules.flood:
+            rows, cols = self.posterior.position.shape
+            if among[middle := rows // 2 * cols + cols // 2] and self.p_mine[middle] < 1:
+                return np.array([middle])  # a sure zero floods furthest from there
         if self.cells.max() >= PEEKED:
             among = self._keeping_secret(among)
             if (peeked := np.flatnonzero(among & (self.cells >= PEEKED))).size:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.decision.duel_moves import Match
+from mcmine.decision.effort import NO_DEADLINE, Deadline
 from mcmine.game.field import Field
 from mcmine.game.grid import MINE
 from mcmine.game.mechanics import match_points, reveal
@@ -40,13 +41,17 @@ class _OutOfStatesError(Exception):
 
 
 def solve_duel(
-    posterior: Posterior, rules: Rules, match: Match, most_states: int = MOST_STATES
+    posterior: Posterior,
+    rules: Rules,
+    match: Match,
+    deadline: Deadline = NO_DEADLINE,
+    most_states: int = MOST_STATES,
 ) -> dict[Move, float] | None:
     """The expected match points of each move; None if the position is too large to search."""
     in_play = np.flatnonzero(~posterior.position.opened & ~posterior.mined)
     if len(in_play) > MOST_SQUARES or (layouts := posterior.layouts(MOST_LAYOUTS)) is None:
         return None
-    search = _Search(posterior, rules, in_play.tolist(), most_states)
+    search = _Search(posterior, rules, in_play.tolist(), deadline, most_states)
     for mines, weight in zip(*layouts, strict=True):
         search.add_layout(Field(mines), float(weight))
     # The game goes on, so it is not the layout with nothing left to open.
@@ -59,9 +64,15 @@ def solve_duel(
 
 class _Search:
     def __init__(
-        self, posterior: Posterior, rules: Rules, in_play: list[int], most_states: int
+        self,
+        posterior: Posterior,
+        rules: Rules,
+        in_play: list[int],
+        deadline: Deadline,
+        most_states: int,
     ) -> None:
-        self.position, self.rules, self.most_states = posterior.position, rules, most_states
+        self.position, self.rules = posterior.position, rules
+        self.deadline, self.most_states = deadline, most_states
         self.bit = {square: 1 << index for index, square in enumerate(in_play)}
         # A peek at a proved mine is a way to pass.
         passes = np.flatnonzero(posterior.mined & self.position.covered)[:1].tolist()
@@ -106,7 +117,7 @@ class _Search:
         if abs(state.lead) > left + 1e-9 or (state.lead > 1e-9 and not state.rival_active):
             return match_points(state.lead, 0.0)
         if state not in self._values:
-            if len(self._values) >= self.most_states:
+            if len(self._values) >= self.most_states or self.deadline.passed:
                 raise _OutOfStatesError
             best = 0.0
             for _, value in self.options(state):

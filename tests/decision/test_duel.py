@@ -58,6 +58,10 @@ def test_the_safe_square_that_may_flood_is_taken_first():
     assert advised.risk == 0
 
 
+def test_a_sure_zero_is_taken_in_the_middle():
+    assert advice("\n".join(["#" * 9] * 7), 10, start="zero").move == mm.Move("open", 3, 4)
+
+
 def test_a_lead_that_cannot_be_caught_is_kept():
     assert advice(STUCK, 30, lead=114).move.kind == "stop"
     assert advice(STUCK, 30, lead=114).value == 1

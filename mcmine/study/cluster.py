@@ -7,6 +7,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
 from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING, Any
 
@@ -44,28 +45,34 @@ def play_on_cluster(
     planner: "Planner", workers: int | None, scheduler: str | None
 ) -> Generator[Played, None, None]:
     """Yield chunks as they finish. Dask plays a lost worker's chunks again on another."""
-    from distributed import KilledWorker, as_completed
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
 
     with _connect(scheduler) if scheduler else _local_client(workers) as client:
-        running = as_completed(loop=client.loop)
-        while True:
-            present = max(1, len(client.nthreads()))
-            while running.count() < _CHUNKS_A_WORKER * present and (
-                chunk := planner.next_chunk(present)
-            ):
-                running.add(client.submit(_play_parcel, _Parcel(chunk), pure=False))
-            if running.is_empty():
-                return
-            future = next(running)
-            try:
-                yield future.result()
-            except KilledWorker:
-                raise McmineError(
-                    "the same games ended several workers in a row: an agent crashes its process "
-                    "or runs out of memory. Finished games are saved"
-                ) from None
-            except _lost_scheduler_errors():
-                raise McmineError("the scheduler has gone. Finished games are saved") from None
+        try:
+            yield from _keep_workers_busy(client, planner)
+        except KilledWorker:
+            raise McmineError(
+                "the same games ended several workers in a row: an agent crashes its process "
+                "or runs out of memory. Finished games are saved"
+            ) from None
+        except (CancelledError, CommClosedError):
+            raise McmineError("the scheduler has gone. Finished games are saved") from None
+
+
+def _keep_workers_busy(client: Any, planner: "Planner") -> Iterator[Played]:
+    from distributed import as_completed
+
+    running = as_completed(loop=client.loop)
+    while True:
+        workers = max(1, len(client.nthreads()))  # they may come and go
+        while running.count() < _CHUNKS_A_WORKER * workers and (
+            chunk := planner.next_chunk(workers)
+        ):
+            running.add(client.submit(_play_parcel, _Parcel(chunk), pure=False))
+        if running.is_empty():
+            return
+        yield next(running).result()
 
 
 class _Parcel:
@@ -77,14 +84,6 @@ class _Parcel:
 
 def _play_parcel(parcel: _Parcel) -> Played:
     return play_chunk(parcel.chunk)
-
-
-def _lost_scheduler_errors() -> tuple[type[BaseException], ...]:
-    from concurrent.futures import CancelledError
-
-    from distributed.comm import CommClosedError
-
-    return CancelledError, CommClosedError
 
 
 @contextlib.contextmanager
@@ -128,11 +127,18 @@ def _local_client(workers: int | None) -> Iterator[Any]:
         try:
             yield client
         finally:
-            # A worker in the middle of a long game would hold up the exit for many seconds.
-            for nanny in cluster.workers.values():
-                nanny.status = type(nanny.status).closing_gracefully
-                if nanny.process and nanny.process.process:
-                    nanny.process.process._process.kill()
+            _end_workers(cluster)
+
+
+def _end_workers(cluster: Any) -> None:
+    """A worker in the middle of a long game would otherwise hold up the exit."""
+    from distributed import Status
+
+    for nanny in cluster.workers.values():
+        nanny.status = Status.closing_gracefully  # so that it starts no new one
+        if nanny.pid:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(nanny.pid, signal.SIGTERM)
 
 
 def _leave_interrupts_to_the_client() -> None:

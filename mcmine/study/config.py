@@ -132,9 +132,11 @@ def _find(path: Path) -> Path:
     if path.exists() and not path.is_dir():
         return path
     bundled = bundled_configs()
-    name = path.as_posix().removeprefix("configs/").removesuffix(".toml")
+    name = path.stem if path.parent == Path("configs") else path.as_posix()
     if name not in bundled:
-        raise McmineError(f"{path} is no file, and an {unknown_choice('config', name, bundled)}")
+        raise McmineError(
+            f"there is no file {path}; {unknown_choice('bundled config', name, bundled)}"
+        )
     return bundled[name]
 
 

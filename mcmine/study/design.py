@@ -115,6 +115,8 @@ def _check_keys(config: Config, who: dict[str, list[Any]]) -> None:
         raise McmineError("a duel needs two agents or more")
     if config.kind != "methods" and "clues" in config.boards | config.sweep:
         raise McmineError('clues belongs to a study with kind = "methods"')
+    if config.kind == "methods" and "reach" in config.rules | config.sweep:
+        raise McmineError("methods are compared in flight: drop reach")
     for key in config.sweep:
         if key in config.boards | config.rules:
             raise McmineError(f"{key} is both fixed and in [sweep]: keep one")

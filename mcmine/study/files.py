@@ -109,6 +109,8 @@ def _identity(config: str) -> dict[str, str]:
 def _load(path: Path) -> xr.Dataset:
     if not path.exists() and journal_path(path).exists():
         raise McmineError(f"{path} is not finished: run its study again to go on")
+    if path.is_dir():
+        raise McmineError(f"{path} is a folder, where a NetCDF file is needed")
     if not path.is_file():
         raise McmineError(f"there is no file {path}")
     try:

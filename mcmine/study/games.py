@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mcmine.agents.deducer import Deducer
 from mcmine.agents.match import Turn, turns
 from mcmine.agents.protocol import Agent
 from mcmine.game.boardsets import game_generator
@@ -26,9 +25,9 @@ _MOST_TURNS_A_SQUARE = 100
 class Watched(Agent):
     """An agent with a stopwatch, and what a study notes about its game."""
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Agent, *, lists_are_certain: bool) -> None:
         self.agent = agent
-        self.deduces = isinstance(agent, Deducer)  # so even its lists of one move are certain
+        self.lists_are_certain = lists_are_certain
         self.cpu_time = 0.0
         self.longest_move = 0.0
         self.guesses = 0
@@ -68,7 +67,12 @@ class Table:
         """Game `number`, its players, and its turns, which are played as they are asked for."""
         rng = game_generator(self._seed, number)
         game = self._boards.deal(rng, number).new_game()
-        players = [Watched(self._agent(seat)) for seat in range(len(self._entrants))]
+        # A user's own agent may put a guess in a list, and any agent does at the end of a walk.
+        flies = game.rules.reach is None
+        players = [
+            Watched(self._agent(seat), lists_are_certain=flies and not is_plugin(entrant.name))
+            for seat, entrant in enumerate(self._entrants)
+        ]
         return game, players, _turns_despite_errors(game, players, int(rng.random() * 2**30))
 
     def measure(self, number: int) -> list[Record]:
@@ -93,10 +97,10 @@ def note_turn(game: Game, player: Watched, turn: Turn) -> None:
     advice, is_alone = player.agent.advice, isinstance(player.answer, Move)
     if game.players[turn.seat].outcome == "dead":
         player.guesses += has_started(turn.view) or len(turn.moves) > 1
-    elif is_alone or (len(turn.moves) == 1 and not player.deduces):
-        player.guesses += is_guess(turn, player.agent, game.field)
+    elif is_alone or advice is not None or not player.lists_are_certain:
+        player.guesses += is_guess(turn, player.agent, is_alone, game.field)
     is_first = advice is not None and math.isnan(player.predicted) and has_started(turn.view)
-    if is_first and (advice := advice_for(turn.moves[0], advice)):
+    if is_first and (advice := advice_for(turn, advice)):
         in_points = game.rules.scored and game.rules.players == 1
         player.predicted = advice.value + (turn.view.score if in_points else 0.0)
 

@@ -27,22 +27,30 @@ def risk_of(move: Move, p_mine: float) -> float:
     return {"open": p_mine, "flag": 1 - p_mine}.get(move.kind, 0.0)
 
 
-def advice_for(move: Move, advice: Advice | None) -> Advice | None:
-    """The agent's advice, unless it is left over from another move."""
-    return advice if advice is not None and advice.move == move else None
+def advice_for(turn: Turn, advice: Advice | None) -> Advice | None:
+    """The agent's advice, unless it is left over from another turn."""
+    return advice if advice is not None and advice.move == turn.moves[0] else None
 
 
-def is_guess(turn: Turn, agent: Agent, field: Field) -> bool:
-    """Whether a turn's one move, which the player survived, might have lost the game."""
-    move, view = turn.moves[0], turn.view
-    if move.kind not in ("open", "flag") or not has_started(view):
+def considered_move(turn: Turn) -> Move | None:
+    """A turn's only move, or the one that its steps lead to. None for a list of certain moves."""
+    *steps, last = turn.moves
+    if steps and turn.view.rival is not None and turn.view.rival.active:
+        return None  # the turn passed after the first
+    return last if all(step.kind == "move" for step in steps) else None
+
+
+def is_guess(turn: Turn, agent: Agent, is_alone: bool, field: Field) -> bool:
+    """Whether a turn's considered move, which the player survived, might have lost the game."""
+    move, view = considered_move(turn), turn.view
+    if move is None or move.kind not in ("open", "flag") or not has_started(view):
         return False
     square = move.row, move.col
     if view.position.cells[square] != COVERED:
         return False
-    if advice := advice_for(move, agent.advice):
+    if advice := advice_for(turn, agent.advice):
         return bool(risk_of(move, advice.posterior.p_mine[square]) > 0)
-    if isinstance(agent, Deducer) and view.rules.reach is None and view.rival is None:
+    if is_alone and isinstance(agent, Deducer) and view.rules.reach is None and view.rival is None:
         return True  # it has just found that no move is certain
     return _is_uncertain(view, move, field)
 

@@ -14,7 +14,7 @@ from mcmine.study.boards import Boards
 from mcmine.study.entrants import Entrant
 from mcmine.study.guesses import usual_prior
 from mcmine.study.positions import deal_position
-from mcmine.study.values import advice_at, value_of
+from mcmine.study.values import advice_at, advice_from, value_of
 from mcmine.study.variables import METHOD_OUTCOMES, Record
 from mcmine.support.errors import TooLarge
 
@@ -51,7 +51,7 @@ class Bench:
         except TooLarge:
             return spent, math.nan, math.nan, math.nan, *trust
         errors = np.abs(found.p_mine - best.posterior.p_mine)[view.position.covered]
-        move = advice_at(view, method=self._entrant.name, **options).move
+        move = advice_from(view, found).move
         regret = max(best.value - value_of(view, best, move), 0.0)
         return spent, errors.max(), errors.mean(), regret, *trust
 

@@ -22,8 +22,9 @@ from mcmine.study.design import Study, design_study
 from mcmine.study.files import Stored, open_results
 from mcmine.study.fingerprint import fields_fingerprint
 from mcmine.study.games import Table, Watched, note_turn
-from mcmine.study.guesses import advice_for, risk_of, usual_prior
+from mcmine.study.guesses import advice_for, considered_move, risk_of, usual_prior
 from mcmine.study.keys import SETTING_KEYS, checked, checked_option
+from mcmine.study.report import label_text
 from mcmine.study.results import dimension_name, labels
 from mcmine.study.values import advice_at, value_of
 from mcmine.support.errors import McmineError, unknown_choice
@@ -35,7 +36,7 @@ class Step(NamedTuple):
 
     Attributes:
         position: What the agent saw.
-        moves: One considered move, or a list of certain ones.
+        moves: One considered move with any steps that lead to it, or a list of certain ones.
         score: The agent's score afterwards.
         risk: The chance that the move loses the game.
         value: The points to come, or the chance of winning; NaN where nothing was weighed.
@@ -55,7 +56,7 @@ class Step(NamedTuple):
         what = ", ".join(map(str, self.moves))
         risk = f"a guess at {percent(self.risk)} risk" if self.guess else ""
         value = "" if math.isnan(self.value) else f"value {self.value:.4g}"
-        parts = (f"{self.agent}: {what}", risk, value, f"score {self.score:g}")
+        parts = (f"{label_text(self.agent)}: {what}", risk, value, f"score {self.score:g}")
         return "; ".join(part for part in parts if part)
 
 
@@ -76,23 +77,20 @@ class Replay:
         return iter(self.steps)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each move."""
-        return (
-            pd.DataFrame(
-                (turn, step.agent, *move, step.guess, step.risk, step.value, step.score)
-                for turn, step in enumerate(self.steps)
-                for move in step.moves
-            ).set_axis(_COLUMNS, axis="columns")
-            if self.steps
-            else pd.DataFrame(columns=_COLUMNS)
-        )
+        """A row for each move, with the figures of its turn."""
+        rows = [
+            (turn, step.agent, *move, step.guess, step.risk, step.value, step.score)
+            for turn, step in enumerate(self.steps)
+            for move in step.moves
+        ]
+        return pd.DataFrame(rows, columns=_COLUMNS)
 
     def ending(self) -> str:
         lines = []
         for seat, label in enumerate(self.agents):
             outcome = self.game.players[seat].outcome
             end = f"failed ({describe(self.errors[label])})" if label in self.errors else outcome
-            lines.append(f"{label}: {end}, with {self.game.score(seat):g} points")
+            lines.append(f"{label_text(label)}: {end}, with {self.game.score(seat):g} points")
         return "\n".join(lines)
 
     def __repr__(self) -> str:
@@ -168,19 +166,21 @@ def _index(study: Study, key: str, name: str, coordinates: dict[str, Any]) -> in
 def _step(game: Game, label: str, player: Watched, turn: Turn) -> Step:
     guesses = player.guesses
     note_turn(game, player, turn)
-    view, move = turn.view, turn.moves[0]
+    view, move = turn.view, considered_move(turn)
     step = Step(
         label, view.position, tuple(turn.moves), game.score(turn.seat), player.guesses > guesses
     )
-    advice = advice_for(move, player.agent.advice)
-    if len(turn.moves) > 1:
+    advice = advice_for(turn, player.agent.advice)
+    if move is None:
         return step._replace(risk=math.nan) if step.guess else step
     if advice is None and step.guess:
         advice = advice_at(view, usual_prior(view))
     if advice is None:
         return step
     risk = risk_of(move, float(advice.posterior.p_mine[move.row, move.col]))
-    return step._replace(risk=risk, value=value_of(view, advice, move), advice=advice)
+    is_own = advice is player.agent.advice
+    value = advice.value if is_own else value_of(view, advice, move)
+    return step._replace(risk=risk, value=value, advice=advice)
 
 
 def _warn_if_changed(

@@ -98,6 +98,7 @@ def _resume(
     if stored is not None:
         if stored.sizes[config.unit] >= config.count:
             log.warning(f"{path.name} already holds {stored.sizes[config.unit]:,} {config.unit}s.")
+            journal.forget_before(stored.sizes[config.unit])
             return stored.isel({config.unit: slice(config.count)})
         results.add_dataset(stored)
     for played in journal.chunks(record_dtype(config.kind)):
@@ -135,7 +136,7 @@ def _play(
             yield played
             for label, game, message in played.failures:
                 if label not in results.failures:
-                    log.warning(f"{label} failed in {config.unit} {game}: {message}")
+                    log.warning(f"{label!r} failed in {config.unit} {game}: {message}")
             results.add(played)
             planner.learn(played)
             advance(len(played.records))

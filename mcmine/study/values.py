@@ -5,35 +5,36 @@ import math
 
 import numpy as np
 
+from mcmine.agents.reasoner import Mcmine
 from mcmine.decision.advice import Advice
-from mcmine.decision.advisor import advise
 from mcmine.game.grid import COVERED, MINE
 from mcmine.game.moves import Move
 from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.inference.methods import posterior
 from mcmine.inference.priors import Prior
 
 
-def advice_at(view: View, prior: Prior, method: str = "auto", **options: object) -> Advice:
-    rules = view.rules if view.peek_left else dataclasses.replace(view.rules, c_peek=None)
-    return advise(
-        view.position,
-        prior,
-        rules,
-        method=method,
-        score=view.score,
-        rival=view.rival,
-        standing=view.standing,
-        **options,  # type: ignore[arg-type]
-    )
+def advice_from(view: View, belief: Posterior) -> Advice:
+    """What the agent `mcmine` would make of the view with this belief, alone and flying."""
+    agent = Mcmine()
+    rules = dataclasses.replace(view.rules, players=1, reach=None, c_step=0.0)
+    agent.guess(view._replace(rules=rules, rival=None, standing=None), belief)
+    assert agent.advice is not None
+    return agent.advice
+
+
+def advice_at(view: View, prior: Prior, method: str = "auto") -> Advice:
+    return advice_from(view, posterior(view.position, prior, method))
 
 
 def value_of(view: View, best: Advice, move: Move) -> float:
-    """The value of a move on the scale of `best`. In a duel or on foot it may be unknown: NaN."""
+    """The value of a move on the scale of `best`. It is NaN in a duel and on foot."""
+    if view.rules.players > 1 or view.rules.reach is not None:
+        return math.nan
     for option in best.options:
         if option.move == move:
             return option.value
-    if view.rules.players > 1 or view.rules.reach is not None:
-        return math.nan
     # Both moves get the same further look, since a deeper one tends to shift all values alike.
     given_up = _value_one_move_on(view, best, best.move) - _value_one_move_on(view, best, move)
     lowest = -math.inf if view.rules.scored else 0.0

@@ -176,6 +176,20 @@ def test_a_replay_gives_the_recorded_game_and_its_first_forecast(rules, result):
     assert results.guesses.sum() > 5
 
 
+@pytest.mark.parametrize("changes", [{"rules": {"reach": 1, "c_step": 0.01}}, {"kind": "duel"}])
+def test_guesses_are_counted_on_foot_and_in_a_duel(changes):
+    results = run(config(agents=["mcmine", "safest"], boards="6x6/7", games=4, **changes))
+    for name, other in [("mcmine", "safest"), ("safest", "mcmine")]:
+        at = {"agent": name} | ({"rival": other, "seat": 0} if "kind" in changes else {})
+        for game in range(4):
+            steps = [step for step in mm.replay(results, game, **at) if step.agent == name]
+            views = [mm.View(step.position, mm.Rules(), 7) for step in steps]
+            truth = [is_uncertain(v, step.moves[-1]) for v, step in zip(views, steps, strict=True)]
+            assert [step.guess for step in steps] == truth
+            assert results.guesses.sel(at | {"game": game}) == sum(truth)
+    assert results.guesses.sum() > 3
+
+
 def test_a_replay_asks_for_each_coordinate_and_takes_it_as_typed():
     results = run(config(sweep={"c_peek": [1, "none"], "prior": ["Density(.2)"]}, games=2))
     with pytest.raises(mm.McmineError, match="say which agent: careful, blind"):

@@ -54,7 +54,7 @@ def _sections(comparison: "Comparison") -> Iterator[str]:
             is_rate = dataset.attrs["measure"] in RATES
             columns: Columns = {
                 "forecast": lambda row: _number(row["predicted"], is_rate),
-                "result less forecast": _interval("surprise", is_rate, "+"),
+                "result less forecast": interval_writer("surprise", is_rate, "+"),
             }
             title = "Each agent's first forecast, in the games where it made one:"
             yield f"{title}\n{_table(forecasts, who | columns)}"
@@ -75,9 +75,9 @@ def _ranking_columns(comparison: "Comparison") -> Columns:
     if ranking[f"{unit}s"].nunique() > 1 or ranking[f"{unit}s"][0] < comparison.dataset.sizes[unit]:
         columns[f"{unit}s"] = _plain(f"{unit}s")
     if measure not in _SHOWN[kind]:
-        columns[measure] = _interval("mean", measure in RATES)
+        columns[measure] = interval_writer("mean", measure in RATES)
     for name, heading in _SHOWN[kind].items():
-        columns[heading] = _interval(name, name in RATES)
+        columns[heading] = interval_writer(name, name in RATES)
     if kind == "methods":
         columns["reliable"] = lambda row: _number(row["reliable"], True)
         if ranking["fell_back"].any():
@@ -99,7 +99,7 @@ def _pairs(comparison: "Comparison") -> str:
     columns: Columns = {key: _plain(key) for key in [*comparison.keys, "first", "second"]}
     if comparison.measure == "match_points":
         columns["first takes"] = lambda row: _number((1 + row["difference"]) / 2, True)
-    columns["difference"] = _interval("difference", comparison.measure in RATES, "+")
+    columns["difference"] = interval_writer("difference", comparison.measure in RATES, "+")
     columns["p"] = lambda row: "<0.0001" if row["p"] < 1e-4 else f"{row['p']:.4f}"
     columns["verdict"] = lambda row: _verdict(row, unit)
     title = f"{'Head to head' if is_duel else 'Paired differences'} in {comparison.measure}"
@@ -145,7 +145,7 @@ def _number(value: float, is_rate: bool) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
-def _interval(name: str, is_rate: bool, sign: str = "") -> Callable[[Any], str]:
+def interval_writer(name: str, is_rate: bool, sign: str = "") -> Callable[[Any], str]:
     """Writes a value and its interval, with the digits that the interval's width calls for."""
 
     def write(row: Any) -> str:

@@ -1,0 +1,72 @@
+"""Samplers against exact counting, square by square: are their error bars honest?"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcmine.game.boardsets import game_generator
+from mcmine.game.view import View
+from mcmine.inference.base import Posterior
+from mcmine.inference.frontier import split_frontier
+from mcmine.inference.methods import posterior
+from mcmine.study.config import Source, read_config
+from mcmine.study.design import design_study
+from mcmine.study.guesses import usual_prior
+from mcmine.study.positions import deal_position
+
+# A smaller standard error is rounding: the square's chance was summed, not sampled.
+_ROUNDING = 1e-9
+
+
+def study_views(config: Source, count: int | None = None) -> list[View]:
+    """The positions of a study of methods, at the first point of its sweep."""
+    study = design_study(read_config(config, count))
+    boards, seed = study.cells[0].boards, study.config.seed
+    return [
+        deal_position(boards, game_generator(seed, number), number)[1]
+        for number in range(study.config.count)
+    ]
+
+
+def sampler_trials(views: Sequence[View], methods: Iterable[str], **options: Any) -> pd.DataFrame:
+    """A row for each method and position.
+
+    `squares` counts the sampled squares of the frontier; `within_1` and `within_2` count those
+    whose estimate is so many standard errors from the truth. `largest_part` is in squares.
+    """
+    rows = []
+    for method in methods:
+        for number, view in enumerate(views):
+            found = posterior(view.position, usual_prior(view), method, seed=number, **options)
+            rows.append({"method": method, "position": number} | _trial(found))
+    return pd.DataFrame(rows)
+
+
+def coverage(trials: pd.DataFrame) -> pd.DataFrame:
+    """The share of squares within 1 and 2 standard errors. Honest bars give about 68% and 95%.
+
+    Answers that a method handed to another are left out.
+    """
+    own = trials[~trials["fell_back"]].groupby("method", sort=False)
+    counts = own[["squares", "within_1", "within_2"]].sum()
+    shares = counts[["within_1", "within_2"]].div(counts["squares"], axis="index")
+    return shares.assign(positions=own.size(), squares=counts["squares"])
+
+
+def _trial(found: Posterior) -> dict[str, Any]:
+    parts = [part.squares for part in split_frontier(found.position).parts]
+    errors = np.abs(found.p_mine - posterior(found.position, found.prior, "exact").p_mine)
+    frontier = np.concatenate([np.zeros(0, int), *parts])
+    sampled = frontier[found.stderr.flat[frontier] > _ROUNDING]
+    in_errors = errors.flat[sampled] / found.stderr.flat[sampled]
+    return {
+        "largest_part": max(map(len, parts), default=0),
+        "acceptance_rate": found.diagnostics.get("acceptance_rate", np.nan),
+        "fell_back": "fallback" in found.diagnostics,
+        "max_error": errors.max(),
+        "squares": len(sampled),
+        "within_1": int((in_errors <= 1).sum()),
+        "within_2": int((in_errors <= 2).sum()),
+    }

@@ -37,8 +37,8 @@ from mcmine.support.compiled import inner
 ) = range(24)
 FEATURES = 24
 # After the features: totals that the worth is made of, but that the fit does not see.
-FREE, UNPROVED, SAFE_IN_ALL = range(FEATURES, FEATURES + 3)
-SUMMARY = FEATURES + 3
+FREE, UNPROVED, SAFE_IN_ALL, NEXT_SAFETY = range(FEATURES, FEATURES + 4)
+SUMMARY = FEATURES + 4
 
 _LOW_RISK = 0.12
 _NEAR_HALF = 0.04
@@ -98,6 +98,7 @@ def summarise(
     summary[SECOND_RISK] = 5 * (p_score[second] if second >= 0 else 0.5)
     summary[GUESS_PROMISE] = 2 * _promise(neighbours, p_score, safest) if safest >= 0 else 0.0
     summary[STUCK_RISK] = summary[STUCK] * summary[RISK]
+    summary[NEXT_SAFETY] = 1 - summary[STUCK_RISK] / 5
     summary[STUCK_SECOND_RISK] = summary[STUCK] * summary[SECOND_RISK]
     summary[STUCK_DENSITY] = summary[STUCK] * summary[DENSITY]
 
@@ -146,7 +147,7 @@ def _is_walled(
     """Whether each unopened square beside `square` alone, and not `partner`, is a mine."""
     for side in range(8):
         other = neighbours[square, side]
-        if other in (square, partner, shown) or cells[other] < COVERED or p_mine[other] == 1:
+        if cells[other] < COVERED or p_mine[other] == 1 or other in (square, partner, shown):
             continue
         if not touches(neighbours, partner, other):
             return False

@@ -1,7 +1,7 @@
 """Advice for a lone, flying player: exact where the search fits, else by look-ahead."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,6 +74,9 @@ class _Deliberation:
         self.safe = (is_safe if self.among is None else is_safe & self.among.ravel()).nonzero()[0]
 
     def advise(self) -> Advice:
+        if not len(self.safe) and ((self.cells < MINE) | (self.p_mine == 1)).all():
+            advice = self._conclude("exact", note="every safe square is open")
+            return advice if self.rules.scored else replace(advice, value=1.0, win_chance=1.0)
         if self.rules.start != "risky" and self.cells.min() >= MINE and not len(self.safe):
             return self._advise_start()
         if self._search():

@@ -1,7 +1,8 @@
 """The worth of playing on, where look-ahead ends. `mcmine fit` fits it from self-play.
 
-Two small networks read a position's summary. One gives the chance of clearing the board; the
-other the share of the unproved safe squares that the player will score, net of costs.
+Two small networks read a position's summary. One gives the chance of clearing the board, once
+the next move is survived; the other the share of the unproved safe squares that the player will
+score, net of costs.
 """
 
 import functools
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mcmine.decision.features import FEATURES, FREE, SAFE_IN_ALL, UNPROVED, add_costs
+from mcmine.decision.features import FEATURES, FREE, NEXT_SAFETY, SAFE_IN_ALL, UNPROVED, add_costs
 from mcmine.decision.stakes import Stakes
 from mcmine.support.arrays import Floats
 from mcmine.support.compiled import inner
@@ -58,7 +59,7 @@ def worth(weights: Floats, summary: Floats, stakes: Stakes, has_peek: bool) -> f
         return value + prize
     if prize > 0:
         add_costs(summary, 0.0, math.inf)
-        value += prize * _predict(weights, CLEAR, summary)
+        value += prize * summary[NEXT_SAFETY] * _predict(weights, CLEAR, summary)
     if stakes.per_square > 0:
         add_costs(summary, stakes.c_dead, stakes.c_peek if has_peek else math.inf)
         value += stakes.per_square * summary[UNPROVED] * _predict(weights, POINTS, summary)

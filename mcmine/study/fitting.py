@@ -13,8 +13,8 @@ from mcmine.study.selfplay import practice_setting, practise
 from mcmine.support.arrays import Floats
 
 # Against the summed loss, so that it fades as the games grow in number.
-_WEIGHT_DECAY = 0.05
-_ITERATIONS = 400
+_WEIGHT_DECAY = 0.5
+_ITERATIONS = 250
 
 
 class Round(NamedTuple):
@@ -36,7 +36,7 @@ class Round(NamedTuple):
 def fit_rounds(
     weights: Floats, network: str, rounds: int, games: int, seed: int
 ) -> Iterator[Round]:
-    """Improve one of the `NETWORKS`. Each round regresses on its own games and the last round's."""
+    """Improve one of the `NETWORKS`. Each round regresses on its own games and the last two rounds'."""
     index, agent, recent = NETWORKS.index(network), Mcmine(), []
     for round_number in range(rounds):
         agent.weights = weights
@@ -45,7 +45,7 @@ def fit_rounds(
         features = np.concatenate([lesson.features for lesson in lessons])
         shares = np.concatenate([lesson.shares for lesson in lessons])
         errors = predict(weights[index], features) - shares
-        recent = [*recent[-1:], (features, shares)]
+        recent = [*recent[-2:], (features, shares)]
         weights = weights.copy()
         weights[index] = regress(weights[index], *map(np.concatenate, zip(*recent, strict=True)))
         yield Round(weights, len(shares), float(np.sqrt(np.mean(errors**2))), float(errors.mean()))

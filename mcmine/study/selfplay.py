@@ -14,7 +14,7 @@ import numpy as np
 
 from mcmine.agents.match import as_moves
 from mcmine.agents.reasoner import Mcmine
-from mcmine.decision.features import FEATURES, FREE, UNPROVED
+from mcmine.decision.features import FEATURES, FREE, NEXT_SAFETY, UNPROVED
 from mcmine.decision.lookahead import standing_worth
 from mcmine.decision.stakes import Stakes
 from mcmine.game.boardsets import BOARD_SETS, Setting, game_generator, random_field
@@ -142,7 +142,9 @@ class _Practice:
             if summary[UNPROVED] > 1e-9:
                 features.append(summary[:FEATURES])
                 shares.append(
-                    (gained - summary[FREE]) / summary[UNPROVED] if per_square else gained
+                    (gained - summary[FREE]) / summary[UNPROVED]
+                    if per_square
+                    else gained / summary[NEXT_SAFETY]
                 )
             surprise = decision.survival * (gained - decision.fitted)
             total = per_square * decision.opened_before + decision.advised + surprise

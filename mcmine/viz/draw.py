@@ -19,6 +19,7 @@ from mcmine.viz.scene import Highlight, Scene, Subject, error_scene, scene_of
 # Pictures have twice the pixels that they are shown at, to be sharp on dense screens.
 _SCREEN_DPI = 96
 _OVERSAMPLING = 2
+_COLOURS = 128
 
 
 def plot(
@@ -87,7 +88,7 @@ def to_png(subject: Subject, *, layer: str = "risk") -> tuple[bytes, dict[str, i
     dpi = _SCREEN_DPI * _OVERSAMPLING
     figure.savefig(full, format="png", dpi=dpi, bbox_inches="tight", facecolor="white")
     image = Image.open(full).convert("RGB")
-    image.quantize(256, Image.Quantize.MEDIANCUT).save(small, "png", optimize=True)
+    image.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1).save(small, "png", optimize=True)
     size = {"width": image.width // _OVERSAMPLING, "height": image.height // _OVERSAMPLING}
     return small.getvalue(), size
 

@@ -30,10 +30,10 @@ def paint(ax: Axes, scene: Scene, *, labels: bool) -> None:
     glyphs = [(row, col, tile, _glyph(tile, labels)) for row, col, tile in placed]
     _fill(ax, [(_moved(glyph, row, col), tile.ink) for row, col, tile, glyph in glyphs if glyph])
     for row, col in scene.marked:
-        corner = col - 0.5, row - 0.5
-        ax.add_patch(
-            Rectangle(corner, 1, 1, fill=False, edgecolor=palette.MARK, lw=2.5, clip_on=False)
-        )
+        # The white edge keeps the mark visible among dark squares.
+        for colour, width in (("white", 4.5), (palette.MARK, 2.5)):
+            outline = Rectangle((col - 0.5, row - 0.5), 1, 1, fill=False, ec=colour, lw=width)
+            ax.add_patch(outline).set_clip_on(False)
     _frame(ax, *scene.shape)
 
 

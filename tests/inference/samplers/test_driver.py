@@ -7,7 +7,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from arviz_stats.sampling_diagnostics import ess, rhat
+from arviz_stats import ess, rhat
 
 import mcmine as mm
 from mcmine.inference.samplers import Info, Sampler, executables
@@ -32,8 +32,8 @@ def test_a_seed_fixes_the_answer(method):
 
 @pytest.mark.parametrize("method", SAMPLERS)
 def test_each_kind_of_budget_is_kept(method):
-    few, many = (mm.posterior(POSITION, PRIOR, method, samples=n) for n in (512, 512 * 64))
-    assert (few.diagnostics["samples"], many.diagnostics["samples"]) == (512, 512 * 64)
+    few, many = (mm.posterior(POSITION, PRIOR, method, samples=n) for n in (256, 256 * 64))
+    assert (few.diagnostics["samples"], many.diagnostics["samples"]) == (256, 256 * 64)
     assert 4 < few.stderr.max() / many.stderr.max() < 16
     assert many.reliable and not few.reliable
     assert mm.posterior(POSITION, PRIOR, method, target_error=0.002).stderr.max() <= 0.002

@@ -19,7 +19,7 @@ from mcmine.inference.samplers.skeleton import rounds, unpack
 from tests.reference import position_cases
 
 CASES = {case.name: case for case in position_cases()}
-BOARDS = ["######\n#2#1##\n####2#", "#####\n#2#3#\n#####", "######\n222222\n######"]
+BOARDS = ["######\n#2#1##\n####2#", "#####\n#2#3#\n#####", "#####\n#222#\n#####"]
 LOG_ODDS = -0.6
 
 

@@ -1,0 +1,106 @@
+"""What estimates and samples cost the decision layer: `python -m benchmarks.decisions [ROW ...]`."""
+
+import sys
+from collections.abc import Iterator
+from types import SimpleNamespace
+
+import numpy as np
+
+import mcmine as mm
+from mcmine.agents.match import turns
+from mcmine.decision.effort import Effort
+from mcmine.decision.solo import advise_solo
+from mcmine.game.boardsets import deal
+from mcmine.study.guesses import usual_prior
+from mcmine.study.values import advice_at, value_of
+from mcmine.support.arrays import Floats
+from tests.reference import decision_cases, position_cases
+
+ONE_LOOK = {"depth": 1, "layouts": 0}
+PEEK_RULES = mm.Rules(c_dead=50, c_peek=2.5)
+
+
+def rules_of(case: SimpleNamespace) -> mm.Rules:
+    return mm.Rules.classic() if case.goal == "clear" else mm.Rules(case.c_dead, case.c_peek)
+
+
+def regret() -> Iterator[str]:
+    """With exact search off, what the advised move gives up against perfect play."""
+    for goal in ("clear", "points"):
+        regrets, bests = [], []
+        for case in (case for case in decision_cases() if case.goal == goal):
+            move = mm.advise(case.position, case.prior, rules_of(case), layouts=0).move
+            grids = {kind: np.array(getattr(case, kind, np.nan), float) for kind in ("open", "peek")}
+            bests.append(max(np.nan_to_num(grid).max(initial=0) for grid in grids.values()))
+            regrets.append(bests[-1] - (0 if move.kind == "stop" else grids[move.kind][move[1:]]))
+        yield (
+            f"{goal}: mean regret {np.mean(regrets):.4f} of {np.mean(bests):.3f}; "
+            f"optimal in {np.sum(np.array(regrets) < 1e-9)} of {len(regrets)}"
+        )
+
+
+def share_of_best(estimate: Floats, truth: Floats) -> float:
+    best = np.nanmax(truth)
+    return truth.flat[np.nanargmax(estimate)] / best if best > 1e-9 else 1.0
+
+
+def sampled_and_exact_evoi(case: SimpleNamespace, **options: int) -> tuple[Floats, Floats]:
+    """The same look-ahead on draws and on the exact posterior, over all squares that either weighs."""
+    sampled = mm.advise(case.position, case.prior, PEEK_RULES, "gibbs", **ONE_LOOK, **options).evoi
+    exact = mm.advise(case.position, case.prior, PEEK_RULES, "exact", **ONE_LOOK)
+    among = ~np.isnan(sampled) | ~np.isnan(exact.evoi)
+    effort = Effort.of("thorough", width=among.size, **ONE_LOOK)
+    # A square that only the sampler weighed is a proved mine, or like one that was weighed.
+    return sampled, advise_solo(exact.posterior, PEEK_RULES, effort, among=among).evoi
+
+
+def evoi() -> Iterator[str]:
+    """EVOI from Gibbs draws."""
+    shares = []
+    for case in position_cases("play"):
+        sampled, exact = sampled_and_exact_evoi(case)
+        shares.append(share_of_best(sampled, np.nan_to_num(exact)))
+    yield f"play cases: the best square has {np.mean(shares):.1%} of the best EVOI"
+    for method in ("gibbs", "exact"):
+        shares, errors = [], []
+        for case in (case for case in decision_cases() if case.goal == "points"):
+            found = mm.advise(case.position, case.prior, rules_of(case), method, **ONE_LOOK).evoi
+            shares.append(share_of_best(found, np.array(case.evoi, float)))
+            errors.append(np.nanmean(np.abs(found - np.array(case.evoi, float))))
+        yield (
+            f"decision cases, look-ahead on {method}: {np.mean(shares):.1%} of the best EVOI, "
+            f"mean error {np.mean(errors):.3f}"
+        )
+
+
+def convergence() -> Iterator[str]:
+    """The error of sampled EVOI against the number of draws."""
+    cases = [case for case in position_cases("play") if case.name.startswith("expert")][:12]
+    sizes, errors = [500, 2000, 8000, 32000], []
+    for samples in sizes:
+        pairs = [sampled_and_exact_evoi(case, samples=samples) for case in cases]
+        errors.append(np.mean([np.nanmean(np.abs(sampled - exact)) for sampled, exact in pairs]))
+        yield f"{samples:6} draws: mean error {errors[-1]:.3f} points"
+    yield f"error ~ draws^{np.polyfit(np.log(sizes), np.log(errors), 1)[0]:.2f}"
+
+
+def gibbs(games: int = 60) -> Iterator[str]:
+    """What the moves of an agent on Gibbs draws give up, valued by the exact engine."""
+    agent, given_up, scored = mm.make_agent(method="gibbs"), 0.0, 0.0
+    for number in range(games):
+        game = deal("tournament", 1, number).new_game()
+        for turn in turns(game, agent, seed=number):
+            if agent.advice is not None and turn.view.position.opened.any():
+                best = advice_at(turn.view, usual_prior(turn.view), "exact")
+                given_up += max(best.value - value_of(turn.view, best, turn.moves[0]), 0.0)
+        scored += game.score()
+    yield f"{games} tournament games: {given_up / scored:.2%} of the score is given up"
+
+
+ROWS = {row.__name__: row for row in (regret, evoi, convergence, gibbs)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ROWS:
+        print(ROWS[name].__doc__)
+        for line in ROWS[name]():
+            print(f"  {line}", flush=True)

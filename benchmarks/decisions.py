@@ -30,7 +30,9 @@ def regret() -> Iterator[str]:
         regrets, bests = [], []
         for case in (case for case in decision_cases() if case.goal == goal):
             move = mm.advise(case.position, case.prior, rules_of(case), layouts=0).move
-            grids = {kind: np.array(getattr(case, kind, np.nan), float) for kind in ("open", "peek")}
+            grids = {
+                kind: np.array(getattr(case, kind, np.nan), float) for kind in ("open", "peek")
+            }
             bests.append(max(np.nan_to_num(grid).max(initial=0) for grid in grids.values()))
             regrets.append(bests[-1] - (0 if move.kind == "stop" else grids[move.kind][move[1:]]))
         yield (

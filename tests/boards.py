@@ -33,7 +33,7 @@ def small_positions(draw, most_covered=11, corrupt=False):
     while True:
         rows, cols = rng.integers(1, 7, size=2)
         position, mines = random_position(rng, rows, cols, *rng.uniform(0.1, [0.5, 0.8]))
-        if 0 < (position.covered & ~mines).sum() and position.covered.sum() <= most_covered:
+        if (position.covered & ~mines).sum() > 0 and position.covered.sum() <= most_covered:
             break
     cells = position.cells.copy()
     square = rng.integers(cells.size)

@@ -19,12 +19,15 @@ def test_every_public_name_loads(name):
 
 
 def test_the_command_line_loads_nothing_heavy():
-    assert not {"numpy", "numba", "jax"} & set(run("import sys, mcmine.cli.main; print(*sys.modules)"))
+    assert not {"numpy", "numba", "jax"} & set(
+        run("import sys, mcmine.cli.main; print(*sys.modules)")
+    )
 
 
 def test_exact_advice_does_not_load_jax():
     code = """import sys, mcmine as mm
-mm.advise(mm.Position.from_text('####\\n##2#'), mm.Count(3), mm.Rules(10, 2)); print(*sys.modules)"""
+mm.advise(mm.Position.from_text('####\\n##2#'), mm.Count(3), mm.Rules(10, 2))
+print(*sys.modules)"""
     assert "jax" not in run(code)
 
 

@@ -2,7 +2,6 @@
 
 import math
 
-
 from mcmine.game.grid import COVERED
 from mcmine.inference.logic import touches
 from mcmine.support.arrays import Floats, Ints

@@ -36,7 +36,7 @@ class Round(NamedTuple):
 def fit_rounds(
     weights: Floats, network: str, rounds: int, games: int, seed: int
 ) -> Iterator[Round]:
-    """Improve one of the `NETWORKS`. Each round regresses on its own games and the last two rounds'."""
+    """Improve one of the `NETWORKS`. Each round regresses on the last three rounds."""
     index, agent, recent = NETWORKS.index(network), Mcmine(), []
     for round_number in range(rounds):
         agent.weights = weights

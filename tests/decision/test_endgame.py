@@ -92,7 +92,9 @@ def test_equals_plain_expectimax_for_every_goal_and_prior(problem, rules):
     assert mm.advise(*problem, rules, effort=PRUNING).value == pytest.approx(truth)
 
 
-@pytest.mark.parametrize(("side", "mines", "wins"), [(3, 2, 6 / 7), (3, 3, 33 / 56), (4, 3, 0.879121)])
+@pytest.mark.parametrize(
+    ("side", "mines", "wins"), [(3, 2, 6 / 7), (3, 3, 33 / 56), (4, 3, 0.879121)]
+)
 def test_known_win_rates_from_a_safe_start(side, mines, wins):
     advice = mm.advise(mm.Position.untouched(side, side), mm.Count(mines), mm.Rules.classic())
     assert advice.value == pytest.approx(wins, abs=1e-6)

@@ -1,6 +1,7 @@
 """Reading a study's config, and checking each key by itself."""
 
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -91,11 +92,7 @@ def read_config(source: Source, count: int | None = None) -> Config:
     if isinstance(source, Mapping):
         return parse_config(plain(source), Path.cwd(), count)
     path = _find(Path(source))
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise McmineError(f"{path} is not valid TOML: {error}") from None
-    return parse_config(table, path.resolve().parent, count)
+    return parse_config(_read_toml(path), path.resolve().parent, count)
 
 
 def parse_config(table: dict[str, Any], home: Path, count: int | None = None) -> Config:
@@ -138,6 +135,18 @@ def _find(path: Path) -> Path:
             f"there is no file {path}; {unknown_choice('bundled config', name, bundled)}"
         )
     return bundled[name]
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    """The faulty line is quoted, since a character that was pasted in may not show in an editor."""
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"\(at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        quoted = f" in {line[:80]!r}" if line else ""
+        raise McmineError(f"{path} is not valid TOML: {error}{quoted}") from None
 
 
 def _table(name: str, value: Any) -> dict[str, Any]:

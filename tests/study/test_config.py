@@ -106,7 +106,11 @@ def test_a_config_reads_the_same_however_it_was_saved(save, tmp_path):
     assert read_config(tmp_path / "saved.toml") == read_config(tmp_path / "clean.toml")
 
 
-def test_broken_toml_names_its_line(tmp_path):
-    (tmp_path / "a.toml").write_text("games = 3\nboards = beginner\n")
-    with pytest.raises(mm.McmineError, match=r"not valid TOML.*line 2"):
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [("boards = beginner", "'boards = beginner'"), ('boards =\xa0"expert"', r"\\xa0")],
+)
+def test_broken_toml_shows_its_line(line, shown, tmp_path):
+    (tmp_path / "a.toml").write_text(f"games = 3\n{line}\n", "utf-8")
+    with pytest.raises(mm.McmineError, match=f"not valid TOML.*line 2.*{shown}"):
         read_config(tmp_path / "a.toml")

@@ -90,11 +90,12 @@ def _read_cost(name: str, text: str, has_semicolons: bool) -> float | None:
     if name == "c_peek" and text.lower() in _NO_PEEK:
         return None
     digits = unicodedata.normalize("NFKC", text).replace(" ", "")
-    grouped = re.fullmatch(r"[1-9]\d{0,2}([,.])\d{3}", digits)
-    if grouped and (grouped[1] == "," or has_semicolons):
-        raise McmineError(
-            f"{name} {text} can be read two ways; write 1200 or 1.2, not 1{grouped[1]}200"
-        )
+    if grouped := re.fullmatch(r"([1-9]\d{0,2})([,.])(\d{3})", digits):
+        whole, mark, rest = grouped.groups()
+        if mark == "," or has_semicolons:
+            raise McmineError(
+                f"{name} {text} can be read two ways; write {whole}{rest} or {whole}.{rest}0"
+            )
     try:
         return Rules(c_dead=float(digits.replace(",", "."))).c_dead
     except ValueError:

@@ -62,7 +62,7 @@ def test_a_batch_list_as_people_save_it(folder, text, encoding):
         ("2\nlost 1 1", "line 2: .*lost"),
         ("2 -1", "c_dead must be"),
         ("2;1,000", "two ways"),
-        ("2;1.000", "two ways"),
+        ("2;1.400", "two ways; write 1400 or 1.4000"),
         ("2\t#DIV/0!", "c_dead must be"),
         ("2,1,1,1", "nothing more"),
     ],

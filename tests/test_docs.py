@@ -29,3 +29,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_bundled_config_is_listed():
+    page = (ROOT / "docs" / "studies.md").read_text()
+    table = page.partition("| Bundled config |")[2].partition("\n\n")[0]
+    assert [
+        path.stem for path in ROOT.glob("configs/*.toml") if f"`{path.stem}`" not in table
+    ] == []

@@ -43,8 +43,9 @@ def test_the_search_values_every_move_as_minimax_does(seed, alone_with_peek):
 
 
 def test_without_the_search_little_is_lost_and_less_than_by_a_random_move():
+    # A few moves carry all the loss, so a mean over some dozens of positions would be mostly luck.
     lost, lost_at_random = [], []
-    for posterior, view, truth in map(tiny_duel, range(100, 130)):
+    for posterior, view, truth in map(tiny_duel, range(100, 190)):
         best = max(truth.values())
         lost.append(best - truth[advise_duel(posterior, view, search=False).move])
         lost_at_random.append(best - np.mean(list(truth.values())))

@@ -31,7 +31,7 @@ def test_matches_the_reference(case):
     for name, truth in truths.items():
         np.testing.assert_allclose(grids[name], truth, atol=1e-6)
 
-    best = max(0, *(np.nanmax(truth) for name, truth in truths.items() if name != "evoi"))
+    best = max(np.nanmax(truth, initial=0) for name, truth in truths.items() if name != "evoi")
     for chosen in advice, mm.advise(case.position, case.prior, rules_of(case), effort=PRUNING):
         assert chosen.value == pytest.approx(best, abs=1e-6)
         assert true_value(case, chosen.move) == pytest.approx(best, abs=1e-6)

@@ -81,8 +81,10 @@ def test_sampled_evoi_closes_in_on_the_exact():
 
 
 def test_coverage_is_near_the_normal_shares():
-    views = study_views({"methods": ["exact"], "boards": "intermediate", "positions": 12})
+    # A position's squares err together, so it takes many positions to pin the shares down.
+    views = study_views({"methods": ["exact"], "boards": "expert", "positions": 60})
     shares = coverage(sampler_trials(views, ["gibbs"], samples=4096)).loc["gibbs"]
+    assert shares["squares"] > 500
     assert 0.5 < shares["within_1"] < 0.85 < shares["within_2"] <= 1
 
 

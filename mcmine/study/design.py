@@ -104,7 +104,8 @@ def _lineups(
 ) -> Iterator[tuple[tuple[Entrant, ...], list[tuple[int, ...]]]]:
     """Who sits down together, and each seat's index along the dimensions of who plays."""
     if config.kind != "duel":
-        yield from (((entrant,), [(at,)]) for at, entrant in enumerate(entrants))
+        for at, entrant in enumerate(entrants):
+            yield (entrant,), [(at,)]
         return
     for first, second in itertools.permutations(range(len(entrants)), 2):
         yield (entrants[first], entrants[second]), [(first, second, 0), (second, first, 1)]

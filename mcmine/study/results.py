@@ -53,8 +53,10 @@ class Results:
         for name in VARIABLES[config.kind]:
             values = dataset[name].variable
             if name == "outcome":
-                codes = enumerate(outcomes(config.kind))
-                values = sum((values == word) * np.int8(code) for code, word in codes)
+                codes = np.zeros(values.shape, np.int8)
+                for code, word in enumerate(outcomes(config.kind)):
+                    codes[values.values == word] = code
+                values = xr.Variable(values.dims, codes)
             elif room[name].dtype.kind != "f":
                 values = values.fillna(0)
             room[name] = values.set_dims(sizes).transpose(*self._dims).values

@@ -44,7 +44,7 @@ def split(table: pd.DataFrame, keys: Sequence[str]) -> list[tuple[str, pd.DataFr
     return [(title_of(dict(zip(keys, at, strict=True))), rows) for at, rows in parts[:MOST_PANELS]]
 
 
-def panels(titles: Sequence[str], height: float, **sharing: bool) -> tuple[Figure, list[Axes]]:
+def panels(titles: Sequence[str], height: float, **sharing: Any) -> tuple[Figure, list[Axes]]:
     cols = 2 if len(titles) == 4 else min(len(titles), 3)
     rows = math.ceil(len(titles) / cols)
     size = max(7.0, 4.4 * cols), height * rows + 0.4

@@ -1,7 +1,7 @@
 """The samplers at default settings, against the exact answers of the reference cases."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from tests.reference import position_cases
 
 METHODS = ("gibbs", "smc", "rejection")
 KINDS = ("play", "trap", "scattered")
+_SEEDS = 4
 
 
 class Result(NamedTuple):
@@ -64,11 +65,23 @@ def false_confidence() -> Iterator[str]:
 def error_bars() -> Iterator[str]:
     """squares within 2 stderr of the truth (target: 90% or more), and within 1 (85% or less)"""
     for method in METHODS:
-        errors = np.concatenate([result.errors for result in results(method)])
-        stderr = np.concatenate([result.stderr for result in results(method)])
-        # The truth is given to 12 digits.
-        within_two, sampled = errors <= 2 * stderr + 1e-9, stderr > 0
-        yield (
-            f"{method:9}  within 2: {within_two.mean():.1%} of {len(errors):,} uncertain; "
-            f"within 1: {(errors <= stderr)[sampled].mean():.1%} of {sampled.sum():,} sampled"
-        )
+        # All squares off a frontier share one estimate, and on 50x50 they are thousands. So a few
+        # estimates decide the shares of one run, and it takes several seeds to steady them.
+        runs = [results(method), *(results(method, seed=seed) for seed in range(1, _SEEDS))]
+        pooled = [result for run in runs for result in run]
+        yield f"{method:9}  seed 0: {_coverage(runs[0])}; {_SEEDS} seeds: {_coverage(pooled)}"
+        yield f"{'':9}  each distinct estimate once: {_coverage(map(_distinct, pooled))}"
+
+
+def _coverage(found: Iterable[Result]) -> str:
+    """Within 2 stderr, of the uncertain squares; within 1, of those that were sampled."""
+    errors, stderr = np.hstack([(result.errors, result.stderr) for result in found])
+    # The truth is given to 12 digits.
+    within_two, within_one = errors <= 2 * stderr + 1e-9, (errors <= stderr)[stderr > 0]
+    return f"{within_two.mean():.1%} within 2, {within_one.mean():.1%} within 1"
+
+
+def _distinct(result: Result) -> Result:
+    pairs = np.array([result.errors, result.stderr])
+    errors, stderr = pairs[:, np.unique(pairs.round(9), axis=1, return_index=True)[1]]
+    return result._replace(errors=errors, stderr=stderr)

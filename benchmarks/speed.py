@@ -25,7 +25,8 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
 def gibbs() -> Iterator[str]:
     """the expert cases. Targets: a median of 50 ms, and 100 times one chain in NumPy"""
     cases = [case for case in position_cases("play") if case.name.startswith("expert")]
-    mm.posterior(cases[0].position, cases[0].prior, "gibbs")
+    for case in cases:  # loads the compiled code, some of which only some cases need
+        mm.posterior(case.position, case.prior, "gibbs", samples=1)
     times, loop_times, effective = [], [], []
     for case in cases:
         seconds, posterior = timed(mm.posterior, case.position, case.prior, "gibbs")

@@ -73,6 +73,7 @@ def run(
     tally, counts = Tally(model, sampler.chains), np.zeros(1)
     dealt = starts[np.arange(sampler.chains) * len(starts) // sampler.chains]
     batches = rounds(sampler, model, dealt, rng)
+    estimate = None
     if sampler.markov:
         next(batches)
     for number, batch in enumerate(batches, 1):
@@ -83,13 +84,15 @@ def run(
             tally.drop_oldest()
         wanted = -((len(tally) - most_draws) // sampler.chains)
         tally.add(batch.packed[:, :wanted], batch.log_weight[:, :wanted])
-        if len(tally) >= most_draws or budget.is_late or _is_precise(tally, sampler, budget):
+        if len(tally) >= most_draws or budget.is_late:
+            break
+        if estimate := _estimate_if_precise(tally, sampler, budget):
             break
     doubts = []
     if not tally.has_weight:
         doubts.append("no draw fitted both the clues and the count; the pilot's layouts stand in")
         tally = _tally_of_examples(model)
-    estimate = tally.estimate(markov=sampler.markov)
+    estimate = estimate or tally.estimate(markov=sampler.markov)
     doubts += _doubts(estimate)
     if not sampler.trusted and not doubts:
         doubts += _audit(estimate, model, rng)
@@ -108,11 +111,15 @@ def _audit(suspect: Estimate, model: Model, rng: np.random.Generator) -> list[st
     return [f"an independent run of smc does not confirm it: they differ by up to {gap.max():.3f}"]
 
 
-def _is_precise(tally: Tally, sampler: Sampler, budget: Budget) -> bool:
+def _estimate_if_precise(tally: Tally, sampler: Sampler, budget: Budget) -> Estimate | None:
     if budget.error is None or not tally.has_weight:
-        return False
-    estimate = tally.estimate(markov=sampler.markov)
-    return estimate.stderr.max() <= budget.error and not _doubts_of_errors(estimate)
+        return None
+    # R-hat is the dearest part of an estimate, and matters only once the errors are small.
+    if (estimate := tally.estimate(markov=False)).stderr.max() > budget.error:
+        return None
+    if sampler.markov:
+        estimate = estimate._replace(rhat=tally.rhat())
+    return None if _doubts_of_errors(estimate) else estimate
 
 
 def _doubts(estimate: Estimate) -> list[str]:

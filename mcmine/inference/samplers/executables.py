@@ -22,6 +22,8 @@ from jax.experimental import serialize_executable
 from mcmine.support.cache import cache_folder
 from mcmine.support.notices import notify_once
 
+_MOST_BYTES_PASSED = 2**19
+
 
 @functools.lru_cache(maxsize=64)
 def compiled(function: Callable[..., Any], *constants: Hashable) -> Callable[..., Any]:
@@ -32,10 +34,10 @@ def compiled(function: Callable[..., Any], *constants: Hashable) -> Callable[...
 
     def call(*arguments: Any) -> Any:
         with _own_settings():
-            if jax.config.jax_disable_jit:
-                return jitted(*arguments)
+            if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
+                return jitted(*jax.device_put(arguments))
             leaves, tree = jax.tree.flatten(arguments)
-            shapes = tuple((np.shape(leaf), str(leaf.dtype)) for leaf in leaves)
+            shapes = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
             signature = tree, shapes, _device()
             if signature not in executables:
                 path = None if None in names else _path(repr((names, signature)))
@@ -48,8 +50,15 @@ def compiled(function: Callable[..., Any], *constants: Hashable) -> Callable[...
 
 
 def to_device(tree: Any) -> Any:
+    """Make arrays ready for many calls. A CPU's small ones are quicker to pass at each call."""
+    is_cpu = _device().platform == "cpu"
+
+    def place(leaf: Any) -> Any:
+        is_small = isinstance(leaf, np.ndarray | np.generic) and leaf.nbytes <= _MOST_BYTES_PASSED
+        return leaf if is_cpu and is_small else jax.device_put(leaf)
+
     with _own_settings():
-        return jax.device_put(tree)
+        return jax.tree.map(place, tree)
 
 
 @contextlib.contextmanager
@@ -67,7 +76,7 @@ def _own_settings() -> Iterator[None]:
 
 
 def _device() -> Any:
-    chosen = jax.config.jax_default_device
+    chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
     return chosen if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)[0]
 
 
@@ -96,9 +105,9 @@ def _load(path: Path | None) -> Any:
     if path is None:
         return None
     try:
-        stored = pickle.loads(path.read_bytes())
+        code, arguments, results = pickle.loads(path.read_bytes())
         return serialize_executable.deserialize_and_load(
-            *stored, backend=_device().platform, execution_devices=[_device()]
+            code, arguments, results, backend=_device().platform, execution_devices=[_device()]
         )
     except Exception:  # Missing or damaged, in any of many ways: compile afresh.
         return None

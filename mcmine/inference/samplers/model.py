@@ -23,7 +23,7 @@ Array: TypeAlias = Any
 
 # Kernels compile once for each size, and loop over the real squares only. No size is a power of
 # two, because chains that lie a power of two apart evict one another from the CPU's cache.
-_SIZES = (320, 2624, 10_560, 66_240)
+_SIZES = (72, 320, 2624, 10_560, 66_240)
 
 
 class Clues(NamedTuple):
@@ -128,7 +128,7 @@ class Model:
     def fits(self, mines: Bools) -> Bools:
         """[...] whether each of these [..., N] layouts meets every clue."""
         sums = sum(mines[..., column] & (column >= 0) for column in self.members.T)
-        return (sums == self.needs).all(axis=-1)
+        return np.all(sums == self.needs, axis=-1)
 
     def padded(self, array: Any, fill: float = 0, dtype: Any = np.int32) -> Array:
         """`array` with its first axis filled up to Z."""

@@ -185,13 +185,11 @@ def _distinct(draws: Draws, most: int) -> Draws:
     rows = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1] % 8)))
     keys = rows.view(np.uint64 if rows.shape[1] == 8 else f"V{rows.shape[1]}")[:, 0]
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    weights = np.bincount(inverse, weights[weights > 0])
+    sums: Array = np.bincount(inverse, weights[weights > 0])
     if len(first) > most:
-        kept, weights = np.unique(
-            resample(weights, most, np.random.default_rng(0)), return_counts=True
-        )
+        kept, sums = np.unique(resample(sums, most, np.random.default_rng(0)), return_counts=True)
         first = first[kept]
-    return Draws(packed[first], weights / weights.sum())
+    return Draws(packed[first], sums / sums.sum())
 
 
 def _tiles(halves: list[Draws], size: int) -> list[Tile]:

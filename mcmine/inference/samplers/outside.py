@@ -46,13 +46,14 @@ class Outside:
         return rng.permuted(np.arange(len(self)) < counts[:, None], axis=1)
 
     def _look_up(self, totals: Ints) -> Floats:
-        missing = np.unique(totals[np.isnan(self._known[0, totals])])
+        is_present = np.bincount(totals.ravel(), minlength=self._known.shape[1]) > 0
+        missing = np.flatnonzero(is_present & np.isnan(self._known[0]))
         at_once = _MOST_TERMS_AT_ONCE // (len(self) + 1)
         for first in range(0, len(missing), at_once):
             some = missing[first : first + at_once]
             log_weights, chances = self._weigh(some)
             self._known[:, some] = log_weights, chances @ np.linspace(0, 1, len(self) + 1)
-        return self._known[:, totals]
+        return self._known.take(totals, axis=1)
 
     def _weigh(self, totals: Ints) -> tuple[Floats, Floats]:
         terms = self._log_ways + self._log_prior[totals[:, None] + np.arange(len(self) + 1)]

@@ -97,7 +97,7 @@ def rounds(
 
 
 def unpack(packed: Ints, squares: int) -> Bools:
-    return np.unpackbits(packed, axis=-1, count=squares).view(bool)
+    return np.unpackbits(np.asarray(packed, np.uint8), axis=-1, count=squares).view(bool)
 
 
 def _begin(init: Callable[..., Any], key_data: Array, plan: Any, starts: Array) -> Any:

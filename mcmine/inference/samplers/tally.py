@@ -4,9 +4,11 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mcmine.inference.samplers.model import Model
 from mcmine.support.arrays import Floats, Ints
+from mcmine.support.compiled import kernel
 
 # Errors come from the spread between this many groups of chains, which share nothing.
 GROUPS = 32
@@ -106,27 +108,10 @@ class Tally:
         unseen = 1 / (ess + 2)
         stderr = np.where(variance < unseen, np.maximum(stderr, unseen), stderr)
         p_mine = p_mine.clip(unseen / 2, 1 - unseen / 2)
-        rhat = self._rhat() if markov else np.nan
+        rhat = self.rhat() if markov else np.nan
         return Estimate(p_mine, stderr, ess, rhat, 1 / (shares @ shares), total_weights / weight)
 
-    def _count(self, draws: Draws, sign: int) -> None:
-        squares = len(self._model)
-        factors = sign * np.stack([draws.weights, draws.weights > 0], axis=1)
-        sums = factors @ np.unpackbits(draws.packed, axis=2, count=squares).astype(float)
-        self._weighted += sums[:, 0]
-        self._plain += sums[:, 1]
-        self._counts += factors[:, 1].sum(axis=1)
-        self._squared_weights += sign * np.sum(draws.weights**2)
-        cells = totals_of(draws.packed) + np.arange(len(factors))[:, None] * (squares + 1)
-        by_total = np.bincount(cells.ravel(), factors[:, 0].ravel(), self._total_weights.size)
-        self._total_weights += by_total.reshape(self._total_weights.shape)
-
-    def _over_twins(self, sums: Floats) -> Floats:
-        firsts = np.cumsum(self._twin_counts) - self._twin_counts
-        means = np.add.reduceat(sums[:, self._by_twins], firsts, axis=1) / self._twin_counts
-        return means[:, self._model.twins]
-
-    def _rhat(self) -> float:
+    def rhat(self) -> float:
         """Of draws that are 0 or 1, the chains' means tell the variance within them too."""
         counts = self._counts[self._counts > 0]
         means = self._plain[self._counts > 0] / counts[:, None]
@@ -137,6 +122,36 @@ class Tally:
         with np.errstate(divide="ignore"):
             squared = 1 + between[matters] / within[matters] - len(counts) / counts.sum()
         return float(np.sqrt(np.max(squared, initial=1)))
+
+    def _count(self, draws: Draws, sign: int) -> None:
+        self._counts += sign * np.count_nonzero(draws.weights, axis=1)
+        packed = np.ascontiguousarray(draws.packed)
+        _add_draws(packed, draws.weights, sign, self._weighted, self._plain, self._total_weights)
+        self._squared_weights += sign * np.sum(draws.weights**2)
+
+    def _over_twins(self, sums: Floats) -> Floats:
+        firsts = np.cumsum(self._twin_counts) - self._twin_counts
+        means = np.add.reduceat(sums[:, self._by_twins], firsts, axis=1) / self._twin_counts
+        return means[:, self._model.twins]
+
+
+@kernel
+def _add_draws(
+    packed: Ints, weights: Floats, sign: int, weighted: Floats, plain: Floats, by_total: Floats
+) -> None:
+    """Add each draw that has weight to its chain's sums: [G, N] for its mines, and its total's."""
+    for chain in range(weights.shape[0]):
+        for draw in range(weights.shape[1]):
+            weight, total = sign * weights[chain, draw], 0
+            for byte in range(packed.shape[2] if weight != 0 else 0):
+                bits = np.int64(packed[chain, draw, byte])
+                while bits:
+                    square = 8 * byte + 7 - trailing_zeros(bits)
+                    weighted[chain, square] += weight
+                    plain[chain, square] += sign
+                    bits &= bits - 1
+                    total += 1
+            by_total[chain, total] += weight
 
 
 def mean_and_error(sums: Floats, shares: Floats) -> tuple[Floats, Floats]:
@@ -153,7 +168,8 @@ def mean_and_error(sums: Floats, shares: Floats) -> tuple[Floats, Floats]:
 
 
 def totals_of(packed: Ints) -> Ints:
-    return np.bitwise_count(packed).sum(axis=-1, dtype=np.int64)
+    # Summing along a short last axis is several times as slow as this.
+    return np.einsum("...i->...", np.bitwise_count(packed), dtype=np.int64)
 
 
 def resample(weights: Floats, count: int, rng: np.random.Generator) -> Ints:

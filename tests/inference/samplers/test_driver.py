@@ -10,6 +10,7 @@ import pytest
 from arviz_stats import ess, rhat
 
 import mcmine as mm
+from benchmarks.boards import scattered
 from mcmine.inference.samplers import Info, Sampler, executables
 from tests.reference import position_cases
 
@@ -106,7 +107,9 @@ def test_the_users_jax_settings_neither_change_nor_matter():
 
 
 def test_other_positions_and_other_processes_do_not_compile_again():
-    mm.posterior(POSITION, PRIOR, "gibbs").outlook([0])
+    for position in POSITION, scattered(20, 80, 30, seed=0)[0]:  # one of each usual size
+        posterior = mm.posterior(position, mm.Density(0.2), "gibbs", samples=256)
+        posterior.outlook(posterior.squares[:1])
     script = """
 import sys, mcmine as mm
 from tests.reference import position_cases

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from mcmine.agents.deducer import Deducer
 from mcmine.decision.advice import Advice
 from mcmine.decision.duel import advise_duel, routine_moves
@@ -18,7 +20,11 @@ from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.priors import Prior
+from mcmine.support.arrays import Floats
 from mcmine.support.errors import McmineError, unknown_choice
+
+# A study meets the same openings thousands of times, so their advice is kept: about 40 MB of it.
+_MOST_SEEN_IN_OPENING, _MOST_REMEMBERED_SQUARES = 7, 500_000
 
 
 class Mcmine(Deducer):
@@ -47,7 +53,7 @@ class Mcmine(Deducer):
         rivals: int | None = None,
         layouts: int | None = None,
         work: int | None = None,
-        weights: Path | str = SHIPPED,
+        weights: Path | str | Floats = SHIPPED,
         duel: bool = True,
         route: Route = "planned",
         **method_options: Any,
@@ -56,13 +62,13 @@ class Mcmine(Deducer):
         changes = {"width": width, "depth": depth, "rivals": rivals, "layouts": layouts}
         self.effort = Effort.of(effort or self.default_effort, **changes, work=work)
         self.time_limit, self._deadline = time_limit, Deadline(time_limit)
-        self.weights = load_weights(weights)
+        self.weights = weights if isinstance(weights, np.ndarray) else load_weights(weights)
         if duel not in (True, False):
             raise McmineError(f"duel is true or false, not {duel!r}")
         if route not in get_args(Route):
             raise unknown_choice("route", route, get_args(Route))
         self.duel, self.route = duel, route
-        self._opening: tuple[object, Advice] | None = None
+        self._openings: dict[View, Advice] = {}
 
     def act(self, view: View) -> Move | Sequence[Move]:
         if self.time_limit is not None:
@@ -74,13 +80,15 @@ class Mcmine(Deducer):
         return super().act(view)
 
     def guess(self, view: View, posterior: Posterior) -> Move:
-        if posterior.exact and (view.position.cells == COVERED).all():
-            # A study opens the same board thousands of times.
-            if self._opening is None or self._opening[0] != view:
-                self._opening = view, self._advise(view, posterior)
-            self.advice = self._opening[1]
-        else:
+        is_early = np.count_nonzero(view.position.cells != COVERED) <= _MOST_SEEN_IN_OPENING
+        if not (is_early and posterior.exact and self.time_limit is None):
             self.advice = self._advise(view, posterior)
+        elif view in self._openings:
+            self.advice = self._openings[view]
+        else:
+            if len(self._openings) * view.position.cells.size > _MOST_REMEMBERED_SQUARES:
+                self._openings.clear()
+            self.advice = self._openings[view] = self._advise(view, posterior)
         return self.advice.move
 
     def _duel(self, view: View) -> list[Move]:

@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from mcmine.decision.areas import PROMISE_WEIGHT
 from mcmine.game.grid import COVERED, MINE
 from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.compiled import inner, kernel
 
-# How much a sure promise of progress counts beside safety.
-_PROMISE_WEIGHT = 0.25
 # What is left of that promise for each uncertain neighbour that a clue already bears on.
 _FRONTIER_PROMISE = 0.9
 
@@ -52,7 +51,7 @@ def _rank(
         if to_peek:
             ranks[square] = (1 - p) * promise + p * (1 - p) * is_frontier[square]
         else:
-            ranks[square] = (1 - p) * (1 + _PROMISE_WEIGHT * promise * (unknown > 0)) + (p == 0)
+            ranks[square] = (1 - p) * (1 + PROMISE_WEIGHT * promise * (unknown > 0)) + (p == 0)
 
 
 @inner

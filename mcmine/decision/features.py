@@ -1,9 +1,22 @@
 """A few numbers that say how promising a position is, read from its probabilities alone."""
 
 import math
+from typing import NamedTuple
 
-from mcmine.game.grid import COVERED
-from mcmine.inference.logic import touches
+import numpy as np
+
+from mcmine.decision import survey
+from mcmine.decision.areas import (
+    PROMISE_WEIGHT,
+    best_two_guesses,
+    find_areas,
+    is_whole,
+    leads_of,
+    mines_and_doubt,
+    risk_and_promise,
+)
+from mcmine.decision.survey import lay_out, new_maps, place_of
+from mcmine.game.position import Position
 from mcmine.support.arrays import Floats, Ints
 from mcmine.support.compiled import inner
 
@@ -14,92 +27,105 @@ from mcmine.support.compiled import inner
     DENSITY,  # among the uncertain squares
     BOARD_DENSITY,
     OPENED,
-    RISK,  # of the safest square that can tell something
+    FRONTIER,
+    SPREAD,  # how far the clues have moved the probabilities apart
+    NEARLY_SAFE,  # how many squares have a low risk
+    DOUBT,  # how undecided the frontier is
+    ENCLOSED_DOUBT,  # the same where few fresh squares can tell more
+    PAIRS,  # the expected 50/50s, now and later
+    SURE_PAIRS,
+    NEAR_PAIRS,
+    ZEROS,  # the expected squares that would flood
+    # The largest area.
+    LEADS,  # safe squares that can tell something
+    ONE_LEAD,
+    STUCK,  # there is no lead
+    FLOOD,  # the chance that a lead frees all its neighbours
+    DRY,  # roughly the chance that no lead proves anything
+    RISK,  # of the safest guess that can tell something
     SECOND_RISK,
-    STUCK,  # no safe square is left that can tell something
+    GUESS_PROMISE,  # the safest guess's chance of proving something
+    BEST_GUESS,  # the best blend of safety and promise
+    SECOND_GUESS,
     STUCK_RISK,
     STUCK_SECOND_RISK,
-    ONE_LEAD,  # just one such safe square is left
-    LEADS,
-    LEAD_PROMISE,  # the best chance that one of them frees all its neighbours
-    GUESS_PROMISE,  # the same for the safest guess
-    NEARLY_SAFE,  # how many squares have a low risk
-    SPREAD,  # how far the clues have moved the probabilities apart
-    HALVES,  # squares near one half
-    WALLED_PAIRS,  # 50/50s that nothing can resolve
-    STUCK_DENSITY,
+    STUCK_BEST_GUESS,
+    DRY_RISK,
+    # The other areas, by the risk of their safest guesses and by their doubt.
+    SIDE_SQUARES,
+    LED_RISK,  # those with a lead
+    LED_DOUBT,
+    FIXED_RISK,  # those with none, and a fixed number of mines
+    FIXED_DOUBT,
+    LOOSE_RISK,  # those with none, which the total may yet decide
+    LOOSE_DOUBT,
     C_DEAD,
     GUESS_COST,  # the next guess's expected cost, beside what is left to win
     HAS_PEEK,
     C_PEEK,
     STUCK_PEEK,
-) = range(24)
-FEATURES = 24
+) = range(40)
+FEATURES = 40
 # After the features: totals that the worth is made of, but that the fit does not see.
-FREE, UNPROVED, SAFE_IN_ALL, NEXT_SAFETY = range(FEATURES, FEATURES + 4)
-SUMMARY = FEATURES + 4
+SUMMARY = FEATURES + 5
+FREE, LEAD_COUNT, UNPROVED, SAFE_IN_ALL, NEXT_SAFETY = range(FEATURES, SUMMARY)
 
 _LOW_RISK = 0.12
-_NEAR_HALF = 0.04
+# Among equally safe squares, the one with more promise comes first.
+_TIE_BREAK = 1e-5
+
+
+class Sheet(NamedTuple):
+    """A position, and room for summarising it and those that follow from it.
+
+    Attributes:
+        cells: [S].
+        maps: See `survey`.
+        members, ends: See `find_areas`.
+        summary: [SUMMARY] of the position last summarised.
+        signals: [FEATURES] room for a network's hidden units.
+    """
+
+    cells: Ints
+    cols: int
+    maps: Floats
+    members: Ints
+    ends: Ints
+    summary: Floats
+    signals: Floats
+
+
+def new_sheet(position: Position) -> Sheet:
+    cells, (rows, cols) = position.cells.ravel(), position.shape
+    # Unsigned, so that compiled code does not test each index for counting from the end.
+    members, ends = np.empty(len(cells), np.uint32), np.empty(len(cells) + 1, np.int64)
+    maps, summary, signals = new_maps(rows, cols), np.empty(SUMMARY), np.empty(FEATURES)
+    return Sheet(cells, cols, maps, members, ends, summary, signals)
 
 
 @inner
-def summarise(
-    cells: Ints,
-    neighbours: Ints,
-    unopened: Ints,
-    shown: int,
-    p_choose: Floats,
-    p_score: Floats,
-    opened: int,
-    summary: Floats,
-) -> None:
-    """Describe the position in which `shown` (-1: none) is no longer among the `unopened`."""
-    free = leads = uncertain = halves = walled = 0
-    mines = mines_squared = nearly_safe = lead_promise = 0.0
-    safest = second = -1
-    lowest = second_lowest = 1.0
-    for square in unopened:
-        p = (p_choose[square] + p_score[square]) / 2
-        if p == 1 or square == shown:
-            continue
-        if p == 0:
-            free += 1
-            promise = _promise(neighbours, p_score, square)
-            leads += promise < 1
-            lead_promise = max(lead_promise, promise if promise < 1 else 0.0)
-            continue
-        uncertain += 1
-        mines += p
-        mines_squared += p * p
-        nearly_safe += max(_LOW_RISK - p, 0.0)
-        if abs(p - 0.5) < _NEAR_HALF:
-            halves += 1
-            walled += walled_partner(cells, neighbours, p_score, square, shown) >= 0
-        if p_choose[square] < second_lowest and _promise(neighbours, p_score, square) < 1:
-            second, second_lowest = square, p_choose[square]
-            if second_lowest < lowest:
-                safest, lowest, second, second_lowest = square, second_lowest, safest, lowest
-    summary[FREE], summary[UNPROVED] = free, uncertain - mines
-    summary[SAFE_IN_ALL] = opened + free + uncertain - mines
-    density = mines / max(uncertain, 1)
-    summary[CONSTANT] = 1.0
-    summary[SAFE_LEFT] = math.log1p(uncertain - mines) / 2 - 2
-    summary[DENSITY] = 10 * density - 2.2
-    summary[BOARD_DENSITY] = 15 * (1 - summary[SAFE_IN_ALL] / len(cells)) - 3
-    summary[OPENED] = math.log1p(opened + free) / 2 - 2
-    summary[NEARLY_SAFE] = math.log1p(nearly_safe / _LOW_RISK)
-    summary[SPREAD] = math.log1p(4 * max(mines_squared - mines * density, 0.0)) - 1
-    summary[HALVES], summary[WALLED_PAIRS] = math.log1p(halves / 2), math.log1p(walled / 2)
-    summary[LEADS], summary[LEAD_PROMISE] = math.log1p(leads), 2 * lead_promise
-    summary[STUCK], summary[ONE_LEAD] = leads == 0, leads == 1
-    summary[RISK] = 5 * (p_score[safest] if safest >= 0 else 0.5)
-    summary[SECOND_RISK] = 5 * (p_score[second] if second >= 0 else 0.5)
-    summary[GUESS_PROMISE] = 2 * _promise(neighbours, p_score, safest) if safest >= 0 else 0.0
-    summary[STUCK_RISK] = summary[STUCK] * summary[RISK]
-    summary[NEXT_SAFETY] = 1 - summary[STUCK_RISK] / 5
-    summary[STUCK_SECOND_RISK] = summary[STUCK] * summary[SECOND_RISK]
-    summary[STUCK_DENSITY] = summary[STUCK] * summary[DENSITY]
+def summarise(sheet: Sheet, shown: int, p_choose: Floats, p_score: Floats, opened: int) -> None:
+    """Describe the position in which the content of `shown` (-1: none) has become known."""
+    maps, summary, ends = sheet.maps, sheet.summary, sheet.ends
+    for entry in range(SUMMARY):
+        summary[entry] = entry in (CONSTANT, NEXT_SAFETY)
+    summary[FREE] = lay_out(sheet.cells, sheet.cols, p_choose, p_score, maps)
+    if shown >= 0 and p_score[shown] == 0:
+        maps[survey.NO_CLUE, place_of(shown, sheet.cols)] = 0
+        summary[FREE] -= 1
+    survey.survey(maps, sheet.cols)
+    areas, largest = find_areas(maps, sheet.cols, sheet.members, ends), 0
+    _describe_board(sheet, sheet.members[: ends[areas]], opened + summary[FREE])
+    for area in range(areas):
+        if ends[area + 1] - ends[area] > ends[largest + 1] - ends[largest]:
+            largest = area
+    for area in range(areas):
+        if area == largest:
+            _describe_main_area(maps, sheet.members[ends[area] : ends[area + 1]], summary)
+        else:
+            _add_side_area(maps, sheet.members[ends[area] : ends[area + 1]], summary)
+    for feature in range(SIDE_SQUARES, LOOSE_DOUBT + 1):
+        summary[feature] = math.log1p(summary[feature])
 
 
 @inner
@@ -114,40 +140,76 @@ def add_costs(summary: Floats, c_dead: float, c_peek: float) -> None:
 
 
 @inner
-def _promise(neighbours: Ints, p_mine: Floats, square: int) -> float:
-    """Roughly the chance that a square's uncertain neighbours are all safe; 1 if it has none."""
-    promise = 1.0
-    for side in range(8):
-        other = neighbours[square, side]
-        if other != square and p_mine[other] < 1:
-            promise *= 1 - p_mine[other]
-    return promise
-
-
-@inner
-def walled_partner(cells: Ints, neighbours: Ints, p_mine: Floats, square: int, shown: int) -> int:
-    """A neighbour that no unopened square can tell from this one, and as risky; or -1."""
-    for side in range(8):
-        other = neighbours[square, side]
-        if (
-            other != square
-            and abs(p_mine[other] - p_mine[square]) < _NEAR_HALF
-            and _is_walled(cells, neighbours, p_mine, square, other, shown)
-            and _is_walled(cells, neighbours, p_mine, other, square, shown)
-        ):
-            return other
-    return -1
-
-
-@inner
-def _is_walled(
-    cells: Ints, neighbours: Ints, p_mine: Floats, square: int, partner: int, shown: int
-) -> bool:
-    """Whether each unopened square beside `square` alone, and not `partner`, is a mine."""
-    for side in range(8):
-        other = neighbours[square, side]
-        if cells[other] < COVERED or p_mine[other] == 1 or other in (square, partner, shown):
+def _describe_board(sheet: Sheet, places: Ints, safe: float) -> None:
+    maps, summary = sheet.maps, sheet.summary
+    uncertain = frontier = mines = mines_squared = nearly_safe = zeros = 0.0
+    doubt = enclosed = pairs = sure_pairs = near_pairs = 0.0
+    for index in range(len(places)):
+        place = places[index]
+        p = float(maps[survey.RISK, place])
+        if p == 0:
             continue
-        if not touches(neighbours, partner, other):
-            return False
-    return True
+        uncertain += 1
+        mines += p
+        mines_squared += p * p
+        pairs += maps[survey.PAIRS, place]
+        near_pairs += maps[survey.NEAR_PAIRS, place]
+        if maps[survey.AWAY, place] == 0:
+            frontier += 1
+            nearly_safe += max(1 - p / _LOW_RISK, 0.0)
+            doubt += 4 * p * (1 - p)
+            enclosed += 4 * p * (1 - p) * maps[survey.ENCLOSED, place]
+            sure_pairs += maps[survey.PAIRS, place] * maps[survey.PAIRS, place]
+        else:
+            zeros += maps[survey.ZERO, place]
+    summary[UNPROVED], summary[SAFE_IN_ALL] = uncertain - mines, safe + uncertain - mines
+    density = mines / max(uncertain, 1)
+    summary[SAFE_LEFT] = math.log1p(uncertain - mines) / 2 - 2
+    summary[DENSITY] = 10 * density - 2.2
+    summary[BOARD_DENSITY] = 15 * (1 - summary[SAFE_IN_ALL] / len(sheet.cells)) - 3
+    summary[OPENED], summary[FRONTIER] = math.log1p(safe) / 2 - 2, math.log1p(frontier) - 2.5
+    summary[SPREAD] = math.log1p(4 * max(mines_squared - mines * density, 0.0)) - 1
+    summary[NEARLY_SAFE] = math.log1p(nearly_safe)
+    summary[DOUBT], summary[ENCLOSED_DOUBT] = math.log1p(doubt) - 2, math.log1p(enclosed) - 1
+    summary[PAIRS], summary[SURE_PAIRS] = 2 * math.log1p(pairs), 2 * math.log1p(sure_pairs)
+    summary[NEAR_PAIRS], summary[ZEROS] = math.log1p(near_pairs), math.log1p(zeros) - 2
+
+
+@inner
+def _describe_main_area(maps: Floats, area: Ints, summary: Floats) -> None:
+    leads = leads_of(maps, area)
+    summary[LEAD_COUNT] += leads.number
+    summary[LEADS], summary[FLOOD], summary[DRY] = math.log1p(leads.number), leads.flood, leads.dry
+    summary[STUCK], summary[ONE_LEAD] = leads.number == 0, leads.number == 1
+    safest, second = best_two_guesses(maps, area, _TIE_BREAK)
+    risk, promise = risk_and_promise(maps, safest)
+    summary[NEXT_SAFETY] *= 1 - risk * summary[STUCK]
+    summary[RISK], summary[GUESS_PROMISE] = 5 * risk, 2 * promise
+    summary[SECOND_RISK] = 5 * risk_and_promise(maps, second)[0]
+    best, second = best_two_guesses(maps, area, PROMISE_WEIGHT)
+    for feature, place in ((BEST_GUESS, best), (SECOND_GUESS, second)):
+        risk, promise = risk_and_promise(maps, place)
+        summary[feature] = 5 * ((1 - risk) * (1 + PROMISE_WEIGHT * promise) - 0.9)
+    summary[STUCK_RISK] = summary[STUCK] * summary[RISK]
+    summary[STUCK_SECOND_RISK] = summary[STUCK] * summary[SECOND_RISK]
+    summary[STUCK_BEST_GUESS] = summary[STUCK] * summary[BEST_GUESS]
+    summary[DRY_RISK] = summary[DRY] * summary[RISK]
+
+
+@inner
+def _add_side_area(maps: Floats, area: Ints, summary: Floats) -> None:
+    leads, (mines, doubt) = leads_of(maps, area), mines_and_doubt(maps, area)
+    safest = best_two_guesses(maps, area, _TIE_BREAK)[0]
+    risk = risk_and_promise(maps, safest)[0]
+    summary[LEAD_COUNT] += leads.number
+    summary[SIDE_SQUARES] += len(area) / 4
+    if leads.number > 0:
+        summary[LED_RISK] += 3 * risk * leads.dry
+        summary[LED_DOUBT] += doubt / 3
+    elif is_whole(mines):
+        summary[FIXED_RISK] += 3 * risk
+        summary[FIXED_DOUBT] += doubt / 3
+        summary[NEXT_SAFETY] *= 1 - risk
+    else:
+        summary[LOOSE_RISK] += 3 * risk * (safest >= 0)
+        summary[LOOSE_DOUBT] += doubt / 3

@@ -3,11 +3,11 @@
 import numpy as np
 
 from mcmine.decision.effort import NO_DEADLINE, Deadline
-from mcmine.decision.features import FREE, SUMMARY, summarise
+from mcmine.decision.features import FREE, LEAD_COUNT, Sheet, new_sheet, summarise
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.values import GAIN, IF_SAFE, INFORMED, OPEN, OPEN_NO_PEEK, PROGRESS
 from mcmine.decision.worth import worth
-from mcmine.game.grid import CONTENTS, COVERED, MINE
+from mcmine.game.grid import CONTENTS, MINE
 from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Floats, Ints
 from mcmine.support.compiled import kernel
@@ -24,48 +24,47 @@ def look_ahead(
     weights: Floats,
     values: Floats,
     deadline: Deadline = NO_DEADLINE,
-) -> None:
-    """Write the `values` of flat covered squares in order: the first few even if time is up."""
-    cells, neighbours = posterior.position.cells.ravel(), posterior.position.neighbours
-    batch = max(1, _MOST_PROBABILITIES // (CONTENTS * len(cells)))
+) -> Floats:
+    """Write the `values` of flat covered squares in order: the first few even if time is up.
+
+    Returns [Q, 10, 3] outcomes: each content's chance, the worth after it, and the leads it gives.
+    """
+    outcomes = np.zeros((len(squares), CONTENTS, 3))
+    sheet = new_sheet(posterior.position)
+    batch = max(1, _MOST_PROBABILITIES // (CONTENTS * len(sheet.cells)))
     batch = min(batch, _TIMED_BATCH if deadline.is_set else _BATCH)
-    unopened, summary = (cells >= COVERED).nonzero()[0], np.empty(SUMMARY)
     for first in range(0, len(squares), batch):
         some = squares[first : first + batch]
         outlook = [np.ascontiguousarray(array, float) for array in posterior.outlook(some)]
-        _weigh(cells, neighbours, unopened, some, *outlook, stakes, weights, summary, values)
+        _weigh(sheet, some, *outlook, stakes, weights, values, outcomes[first:])
         if deadline.passed:
-            return
+            break
+    return outcomes
 
 
 def standing_worth(
     posterior: Posterior, stakes: Stakes, weights: Floats
 ) -> tuple[float, float, Floats]:
     """The position's fitted worth with no look-ahead, without the peek and with it; its summary."""
-    cells, p_mine = posterior.position.cells.ravel(), posterior.p_mine.ravel()
-    unopened, summary = (cells >= COVERED).nonzero()[0], np.empty(SUMMARY)
-    neighbours = posterior.position.neighbours
-    without, with_peek = _appraise(
-        cells, neighbours, unopened, -1, p_mine, p_mine, _opened(cells), stakes, weights, summary
-    )
-    return without, with_peek, summary
+    sheet, p_mine = new_sheet(posterior.position), posterior.p_mine.ravel()
+    opened = _opened(sheet.cells)
+    without, with_peek = _appraise(sheet, -1, p_mine, p_mine, opened, stakes, weights)
+    return without, with_peek, sheet.summary
 
 
 @kernel
 def _weigh(
-    cells: Ints,
-    neighbours: Ints,
-    unopened: Ints,
+    sheet: Sheet,
     squares: Ints,
     chance: Floats,
     p_choose: Floats,
     p_score: Floats,
     stakes: Stakes,
     weights: Floats,
-    summary: Floats,
     values: Floats,
+    outcomes: Floats,
 ) -> None:
-    opened = _opened(cells)
+    opened, summary = _opened(sheet.cells), sheet.summary
     for index in range(len(squares)):
         square = squares[index]
         safe = without = with_peek = if_mine = progress = gain = 0.0
@@ -73,18 +72,12 @@ def _weigh(
             share, is_safe = chance[index, content], content != MINE
             if share == 0:
                 continue
+            choose, score = p_choose[index, content], p_score[index, content]
             after, after_with_peek = _appraise(
-                cells,
-                neighbours,
-                unopened,
-                square,
-                p_choose[index, content],
-                p_score[index, content],
-                opened + is_safe,
-                stakes,
-                weights,
-                summary,
+                sheet, square, choose, score, opened + is_safe, stakes, weights
             )
+            outcome = outcomes[index, content]
+            outcome[0], outcome[1], outcome[2] = share, after_with_peek, summary[LEAD_COUNT]
             if is_safe:
                 safe += share
                 without += share * (stakes.per_square + after)
@@ -102,22 +95,19 @@ def _weigh(
 
 @kernel
 def _appraise(
-    cells: Ints,
-    neighbours: Ints,
-    unopened: Ints,
+    sheet: Sheet,
     shown: int,
     p_choose: Floats,
     p_score: Floats,
     opened: int,
     stakes: Stakes,
     weights: Floats,
-    summary: Floats,
 ) -> tuple[float, float]:
-    summarise(cells, neighbours, unopened, shown, p_choose, p_score, opened, summary)
-    without = worth(weights, summary, stakes, False)
+    summarise(sheet, shown, p_choose, p_score, opened)
+    without = worth(weights, sheet, stakes, False)
     if stakes.c_peek == np.inf:
         return without, without
-    return without, max(without, worth(weights, summary, stakes, True))
+    return without, max(without, worth(weights, sheet, stakes, True))
 
 
 @kernel

@@ -1,13 +1,16 @@
 """Guesses that nothing else on the board can inform: closed regions and 50/50s."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 
+from mcmine.decision.areas import find_areas, is_whole
 from mcmine.decision.effort import Deadline, Effort
 from mcmine.decision.endgame import solve
-from mcmine.decision.features import walled_partner
+from mcmine.decision.features import new_sheet
 from mcmine.decision.stakes import Stakes
+from mcmine.decision.survey import lay_out, squares_at
 from mcmine.decision.values import OPEN
 from mcmine.game.grid import COVERED, MINE
 from mcmine.game.position import Position
@@ -15,7 +18,7 @@ from mcmine.inference.base import Posterior
 from mcmine.inference.exact.posterior import ExactPosterior
 from mcmine.inference.logic import touches
 from mcmine.inference.priors import Density
-from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.arrays import Floats, Ints
 from mcmine.support.compiled import inner, kernel
 
 _LARGEST_REGION = 30
@@ -27,11 +30,15 @@ def closed_regions(posterior: Posterior) -> list[Ints]:
 
     The posterior is exact, and has no safe square.
     """
-    position, p_mine = posterior.position, posterior.p_mine.ravel()
-    seen, squares = np.zeros(len(p_mine), bool), np.empty(len(p_mine), np.int64)
-    ends = np.empty(len(p_mine) + 1, np.int64)
-    found = _find_regions(position.cells.ravel(), position.neighbours, p_mine, seen, squares, ends)
-    return [squares[ends[index] : ends[index + 1]] for index in range(found)]
+    sheet, p_mine = new_sheet(posterior.position), posterior.p_mine.ravel()
+    lay_out(sheet.cells, sheet.cols, p_mine, p_mine, sheet.maps)
+    found = find_areas(sheet.maps, sheet.cols, sheet.members, sheet.ends)
+    regions = [
+        squares_at(sheet.members[first:end], sheet.cols)
+        for first, end in itertools.pairwise(sheet.ends[: found + 1].tolist())
+        if end - first <= _LARGEST_REGION
+    ]
+    return [region for region in regions if is_whole(p_mine[region].sum())]
 
 
 def solve_region(
@@ -77,50 +84,11 @@ def _isolate(position: Position, p_mine: Floats, region: Ints) -> Position:
 
 
 @kernel
-def _find_regions(
-    cells: Ints, neighbours: Ints, p_mine: Floats, seen: Bools, squares: Ints, ends: Ints
-) -> int:
-    found = ends[0] = 0
-    for start in range(len(cells)):
-        if seen[start] or not 0 < p_mine[start] < 1:
-            continue
-        end = _gather(cells, neighbours, p_mine, start, seen, squares, ends[found])
-        mines = 0.0
-        for index in range(ends[found], end):
-            mines += p_mine[squares[index]]
-        if end - ends[found] <= _LARGEST_REGION and abs((mines + 0.5) % 1 - 0.5) < 1e-9:
-            found += 1
-            ends[found] = end
-    return found
-
-
-@inner
-def _gather(
-    cells: Ints, neighbours: Ints, p_mine: Floats, start: int, seen: Bools, squares: Ints, end: int
-) -> int:
-    """Append the uncertain squares joined to `start`, side by side or through a clue."""
-    squares[end], seen[start] = start, True
-    head, end = end, end + 1
-    while head < end:
-        for side in range(9):
-            centre = neighbours[squares[head], side] if side < 8 else squares[head]
-            if side < 8 and (cells[centre] >= MINE or seen[centre]):
-                continue
-            seen[centre] = True
-            for other in neighbours[centre]:
-                if not seen[other] and 0 < p_mine[other] < 1:
-                    squares[end], seen[other] = other, True
-                    end += 1
-        head += 1
-    return end
-
-
-@kernel
 def _next_twins(cells: Ints, neighbours: Ints, p_mine: Floats, after: int) -> tuple[int, int]:
     """The next two uncertain squares that every clue, shown or to come, sees alike."""
     for square in range(after + 1, len(cells)):
         if 0 < p_mine[square] < 0.5 + 1e-9 and _clues_beside(cells, neighbours, square, -1):
-            partner = walled_partner(cells, neighbours, p_mine, square, -1)
+            partner = _walled_partner(cells, neighbours, p_mine, square)
             if partner > square and 0 < p_mine[partner] < 1:
                 own = _clues_beside(cells, neighbours, square, partner)
                 if own + _clues_beside(cells, neighbours, partner, square) == 0:
@@ -135,3 +103,28 @@ def _clues_beside(cells: Ints, neighbours: Ints, square: int, partner: int) -> i
     for other in neighbours[square]:
         clues += cells[other] < MINE and (partner < 0 or not touches(neighbours, partner, other))
     return clues
+
+
+@inner
+def _walled_partner(cells: Ints, neighbours: Ints, p_mine: Floats, square: int) -> int:
+    """A neighbour that no unopened square can tell from this one, and as risky; or -1."""
+    for other in neighbours[square]:
+        if (
+            other != square
+            and abs(p_mine[other] - p_mine[square]) < 1e-9
+            and _is_walled(cells, neighbours, p_mine, square, other)
+            and _is_walled(cells, neighbours, p_mine, other, square)
+        ):
+            return other
+    return -1
+
+
+@inner
+def _is_walled(cells: Ints, neighbours: Ints, p_mine: Floats, square: int, partner: int) -> bool:
+    """Whether each unopened square beside `square` alone, and not `partner`, is a mine."""
+    for other in neighbours[square]:
+        if cells[other] < COVERED or p_mine[other] == 1 or other in (square, partner):
+            continue
+        if not touches(neighbours, partner, other):
+            return False
+    return True

@@ -7,6 +7,7 @@ import numpy as np
 
 from mcmine.decision.advice import Advice, Basis
 from mcmine.decision.candidates import shortlist
+from mcmine.decision.deeper import DeeperLook
 from mcmine.decision.effort import NO_DEADLINE, Deadline, Effort
 from mcmine.decision.endgame import solve
 from mcmine.decision.lookahead import look_ahead, standing_worth
@@ -27,14 +28,12 @@ from mcmine.game.grid import MINE, PEEKED
 from mcmine.game.moves import STOP, Move, move_at
 from mcmine.game.rules import Rules
 from mcmine.inference.base import Posterior
-from mcmine.inference.exact.posterior import ExactPosterior
 from mcmine.support.arrays import Bools, Floats, Ints
 
 # Squares whose quick rank is further than this below the best are not looked at.
 _MARGIN = 0.1
 # Squares within this share of the best value are near-equal, and are looked at more deeply.
 _NEAR_EQUAL = 0.015
-_FOLLOW_UPS, _FOLLOW_UP_MARGIN = 3, 0.05
 # A peek saves a risk, and may raise the worth of what follows by about this share at most.
 _MOST_A_PEEK_ADDS = 0.15
 _TIE = 1e-12
@@ -70,6 +69,7 @@ class _Deliberation:
         self.position = self.posterior.position
         self.cells, self.p_mine = self.position.cells.ravel(), self.posterior.p_mine.ravel()
         self.values = new_values(len(self.cells))
+        self.outcomes: dict[int, Floats] = {}
         is_safe = (self.p_mine == 0) & (self.cells >= MINE)
         self.safe = (is_safe if self.among is None else is_safe & self.among.ravel()).nonzero()[0]
 
@@ -161,43 +161,24 @@ class _Deliberation:
         return hope > max(best_square(self.values[OPEN])[1], 0.0)
 
     def _weigh(self, squares: Ints) -> None:
-        look_ahead(self.posterior, squares, self.stakes, self.weights, self.values, self.deadline)
+        outcomes = look_ahead(
+            self.posterior, squares, self.stakes, self.weights, self.values, self.deadline
+        )
+        self.outcomes.update(zip(squares.tolist(), outcomes, strict=True))
 
     def _deepen(self) -> None:
-        """Rank the near-equal best openings again, each time looking one opening further."""
-        for depth in range(2, self.effort.depth + 1 if self.posterior.exact else 0):
-            order = np.argsort(-self.values[OPEN], kind="stable")[: self.effort.rivals]
-            best = self.values[OPEN, order[0]]
-            rivals = order[self.values[OPEN, order] >= best - _NEAR_EQUAL * abs(best)]
-            if len(rivals) < 2:
-                return
-            deeper = np.array([self._opening_worth(self.posterior, s, depth) for s in rivals])
-            if self.deadline.passed:
-                return
-            self._rerank(rivals, deeper)
-
-    def _opening_worth(self, posterior: Posterior, square: int, depth: int) -> float:
-        chance = posterior.outlook(np.array([square])).chance[0]
-        place, value = divmod(int(square), self.position.cols), -chance[MINE] * self.stakes.c_dead
-        for number in chance[:MINE].nonzero()[0].tolist():
-            if self.deadline.passed:
-                break
-            after = ExactPosterior(posterior.position.with_cell(place, number), posterior.prior)
-            value += chance[number] * (self.stakes.per_square + self._worth(after, depth - 1))
-        return value
-
-    def _worth(self, posterior: Posterior, depth: int) -> float:
-        squares = shortlist(posterior, _FOLLOW_UPS, _FOLLOW_UP_MARGIN, None)
-        if not len(squares):
-            return standing_worth(posterior, self.stakes, self.weights)[1]
-        if posterior.p_mine.flat[squares[0]] == 0:
-            squares = squares[:1]  # every safe square will be opened, so there is nothing to choose
-        values = new_values(len(self.cells))
-        look_ahead(posterior, squares, self.stakes, self.weights, values)
-        square, value = best_square(values[OPEN])
-        if depth > 1:
-            value = self._opening_worth(posterior, square, depth)
-        return max(value, best_square(values[INFORMED])[1] - self.stakes.c_peek, 0.0)
+        """Rank the near-equal best openings again, looking further ahead."""
+        if self.effort.depth == 1 or not self.posterior.exact:
+            return
+        order = np.argsort(-self.values[OPEN], kind="stable")[: self.effort.rivals]
+        best = self.values[OPEN, order[0]]
+        rivals = order[self.values[OPEN, order] >= best - _NEAR_EQUAL * abs(best)]
+        if len(rivals) < 2:
+            return
+        look, depth = DeeperLook(self.stakes, self.weights, self.deadline), self.effort.depth
+        corrections = [look.correction(self.posterior, s, self.outcomes[s], depth) for s in rivals]
+        if not self.deadline.passed:
+            self._rerank(rivals, self.values[OPEN, rivals] + corrections)
 
     def _refine_in_region(self) -> None:
         """If the best opening for points lies in a closed region, search for the best one there."""

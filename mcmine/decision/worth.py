@@ -12,7 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from mcmine.decision.features import FEATURES, FREE, NEXT_SAFETY, SAFE_IN_ALL, UNPROVED, add_costs
+from mcmine.decision.features import (
+    FEATURES,
+    FREE,
+    NEXT_SAFETY,
+    SAFE_IN_ALL,
+    UNPROVED,
+    Sheet,
+    add_costs,
+)
 from mcmine.decision.stakes import Stakes
 from mcmine.support.arrays import Floats
 from mcmine.support.compiled import inner
@@ -23,8 +31,8 @@ CLEAR, POINTS = range(2)
 # A network is a square of weights from each feature to each hidden unit, and two more rows: from
 # the hidden units to the output, and from the features straight to it.
 HIDDEN = FEATURES
-FROM_HIDDEN, STRAIGHT = HIDDEN, HIDDEN + 1
-SHAPE = (len(NETWORKS), HIDDEN + 2, FEATURES)
+FROM_HIDDEN, STRAIGHT = FEATURES, FEATURES + 1
+SHAPE = (len(NETWORKS), FEATURES + 2, HIDDEN)
 SHIPPED = Path(__file__).with_name("worth.json")
 _FORMAT = 1
 
@@ -51,28 +59,36 @@ def save_weights(weights: Floats, path: Path) -> None:
 
 
 @inner
-def worth(weights: Floats, summary: Floats, stakes: Stakes, has_peek: bool) -> float:
+def worth(weights: Floats, sheet: Sheet, stakes: Stakes, has_peek: bool) -> float:
     """The expected payoff still to come from a summarised position; never below stopping."""
+    summary = sheet.summary
     prize = stakes.prize + stakes.prize_per_square * summary[SAFE_IN_ALL]
     value = stakes.per_square * summary[FREE]
     if summary[UNPROVED] < 1e-9:
         return value + prize
     if prize > 0:
         add_costs(summary, 0.0, math.inf)
-        value += prize * summary[NEXT_SAFETY] * _predict(weights, CLEAR, summary)
+        value += prize * summary[NEXT_SAFETY] * _predict(weights[CLEAR], summary, sheet.signals)
     if stakes.per_square > 0:
         add_costs(summary, stakes.c_dead, stakes.c_peek if has_peek else math.inf)
-        value += stakes.per_square * summary[UNPROVED] * _predict(weights, POINTS, summary)
+        value += (
+            stakes.per_square
+            * summary[UNPROVED]
+            * _predict(weights[POINTS], summary, sheet.signals)
+        )
     return value
 
 
 @inner
-def _predict(weights: Floats, network: int, summary: Floats) -> float:
+def _predict(network: Floats, summary: Floats, signals: Floats) -> float:
+    for unit in range(HIDDEN):
+        signals[unit] = 0.0
+    for feature in range(FEATURES):
+        size, links = summary[feature], network[feature]
+        for unit in range(HIDDEN):
+            signals[unit] += size * links[unit]
     logit = 0.0
     for unit in range(HIDDEN):
-        signal = 0.0
-        for feature in range(FEATURES):
-            signal += weights[network, unit, feature] * summary[feature]
-        logit += weights[network, FROM_HIDDEN, unit] * signal / (1 + abs(signal))
-        logit += weights[network, STRAIGHT, unit] * summary[unit]
+        hidden = signals[unit] / (1 + abs(signals[unit]))
+        logit += network[FROM_HIDDEN, unit] * hidden + network[STRAIGHT, unit] * summary[unit]
     return 1 / (1 + math.exp(-logit))

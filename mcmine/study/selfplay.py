@@ -3,7 +3,8 @@
 Plain results are too noisy to learn from, so two kinds of luck are taken out, neither with bias.
 A guess never kills: the field is redrawn to survive it, and its risk is charged instead. And each
 guess counts at its advised value, corrected only by how far the position that it led to turned
-out better or worse than its fitted worth.
+out better or worse than its fitted worth. For learning, such surprises fade with distance, as in
+Sutton's TD(lambda).
 """
 
 import dataclasses
@@ -19,25 +20,28 @@ from mcmine.decision.lookahead import standing_worth
 from mcmine.decision.stakes import Stakes
 from mcmine.game.boardsets import BOARD_SETS, Setting, game_generator, random_field
 from mcmine.game.field import Field
-from mcmine.game.grid import COVERED, MINE
+from mcmine.game.grid import MINE
 from mcmine.game.mechanics import reveal_all
 from mcmine.game.moves import Move
 from mcmine.game.position import Position
 from mcmine.game.rules import Rules
 from mcmine.inference.base import Posterior
-from mcmine.support.arrays import Floats
+from mcmine.inference.logic import board_for, list_safe, prove
+from mcmine.support.arrays import Floats, Ints
+from mcmine.support.compiled import Record, kernel
 
 # A game is cut short, and valued by its last advice, once it is this unlikely to have lasted.
 _LEAST_SURVIVAL = 0.05
+_FADING = 0.6
 _SHARE_WITHOUT_PEEK = 0.3
-_CLASSIC_SETS = ("expert",) * 5 + ("intermediate", "beginner", "hunter-large", "class")
+_CLASSIC_SETS = ("expert",) * 8 + ("intermediate", "beginner", "hunter-large", "class")
 
 
 class Lesson(NamedTuple):
     """What a game teaches.
 
     Attributes:
-        features: [n, FEATURES] of the position after each guess or peek.
+        features: [n, FEATURES] of each position that had to be counted.
         shares: [n] the share of what was at stake there that the player went on to gain.
         value: An unbiased estimate of the game's payoff from its first move on.
     """
@@ -47,13 +51,14 @@ class Lesson(NamedTuple):
     value: float
 
 
-class _Decision(NamedTuple):
-    advised: float  # the advice's value
-    survival: float
-    fitted: float  # the fitted worth of the position that followed
+class _Step(NamedTuple):
+    """A position that had to be counted. Worths include the points scored so far."""
+
     summary: Floats
-    opened_before: int
-    opened_after: int
+    scored: float
+    fitted: float
+    advised: float | None = None  # where no square is safe
+    survival: float = 1.0
 
 
 def practice_setting(network: str, seed: int, game: int) -> Setting:
@@ -81,71 +86,100 @@ def practise(agent: Mcmine, setting: Setting, seed: int) -> Lesson:
 class _Practice:
     def __init__(self, agent: Mcmine, setting: Setting, seed: int) -> None:
         self.agent, self.rules, self.rng = agent, setting.rules, np.random.default_rng(seed)
-        self.stakes = Stakes.of(self.rules)
         game = setting.new_game()
         agent.start(game.view(), seed)
         while not game.view().position.opened.any():
-            first = as_moves(agent.act(game.view()))[0]
-            game.play(first)
+            game.play(as_moves(agent.act(game.view()))[0])
         self.view, self.contents = game.view(), game.field.contents().ravel()
-        self.decisions: list[_Decision] = []
+        self.stakes = Stakes.of(self.rules)
+        self.safe_squares = game.safe_squares
+        self.steps: list[_Step] = []
 
     def play(self) -> Lesson:
-        survival, last_value = 1.0, 0.0
-        while (self.view.position.cells.ravel()[self.contents != MINE] >= COVERED).any():
-            moves = as_moves(self.agent.act(self.view))
-            advice = self.agent.advice
-            if advice is None:
-                self._open(list(moves))
+        survival = 1.0
+        self._open(np.empty(0, np.int64))
+        while (opened := np.count_nonzero(self.view.position.opened)) < self.safe_squares:
+            belief = self.agent.posterior(self.view)
+            _, fitted, summary = standing_worth(belief, self.stakes, self.agent.weights)
+            scored = self.stakes.per_square * opened
+            self.steps.append(_Step(summary, scored, scored + fitted))
+            if summary[FREE]:
+                self._open(np.flatnonzero(belief.safe))
                 continue
-            if advice.basis == "exact" or advice.move.kind == "stop" or survival < _LEAST_SURVIVAL:
-                last_value = advice.value
-                break
-            self._decide(advice.posterior, advice.move, advice.value, 1 - advice.risk)
-            survival *= 1 - advice.risk
-        else:
-            last_value = self.stakes.prize
-        return self._look_back(last_value)
+            move, advice = self.agent.guess(self.view, belief), self.agent.advice
+            assert advice is not None
+            step = self.steps[-1]._replace(advised=scored + advice.value, survival=1 - advice.risk)
+            self.steps[-1] = step
+            if advice.basis == "exact" or move.kind == "stop" or survival < _LEAST_SURVIVAL:
+                return self._look_back(None)
+            self._survive(belief, move)
+            survival *= step.survival
+        stakes = self.stakes
+        return self._look_back(
+            stakes.prize + (stakes.per_square + stakes.prize_per_square) * self.safe_squares
+        )
 
-    def _decide(self, posterior: Posterior, move: Move, advised: float, survival: float) -> None:
+    def _survive(self, belief: Posterior, move: Move) -> None:
+        """Make a guess or a peek, with no flood: look-ahead values the position before one."""
         place, position = (move.row, move.col), self.view.position
         square = position.flat(place)
         while move.kind == "open" and self.contents[square] == MINE:
-            layout = posterior.sample(1, int(self.rng.integers(2**63)))[0]
-            self.contents = Field(layout).contents().ravel()
+            field = Field(belief.sample(1, int(self.rng.integers(2**63)))[0])
+            self.contents, self.safe_squares = field.contents().ravel(), (~field.mines).sum()
         content = int(self.contents[square])
         if move.kind == "peek":
-            after = position.with_peek(place, content)
-            self.view = self.view._replace(position=after, peek_left=False)
+            self.view = self.view._replace(
+                position=position.with_peek(place, content), peek_left=False
+            )
+            self.stakes = self.stakes._replace(c_peek=math.inf)
         else:
-            after = position.with_cell(place, content)
-            self._open([move])
-        stakes = self.stakes if self.view.peek_left else self.stakes._replace(c_peek=math.inf)
-        belief = self.agent.posterior(self.view._replace(position=after))
-        _, fitted, summary = standing_worth(belief, stakes, self.agent.weights)
-        opened = int(position.opened.sum()), int(after.opened.sum())
-        self.decisions.append(_Decision(advised, survival, fitted, summary, *opened))
+            self.view = self.view._replace(position=position.with_cell(place, content))
 
-    def _open(self, moves: list[Move]) -> None:
+    def _open(self, safe: Ints) -> None:
         position = self.view.position
-        cells, opened = position.cells.ravel().copy(), np.empty(position.cells.size, np.int64)
-        squares = np.array([move.row * position.cols + move.col for move in moves])
-        reveal_all(squares, self.contents, cells, position.neighbours, True, opened, 0)
+        cells, scratch = position.cells.ravel().copy(), np.empty((2, position.cells.size), np.int64)
+        scratch[0, : len(safe)] = safe
+        board = board_for(position)
+        _open_all_proved(board, self.contents, cells, position.neighbours, len(safe), *scratch)
         self.view = self.view._replace(position=Position.adopt(cells.reshape(position.shape)))
 
-    def _look_back(self, last_value: float) -> Lesson:
-        per_square = self.stakes.per_square
-        total = last_value + per_square * int(self.view.position.opened.sum())
+    def _look_back(self, cleared: float | None) -> Lesson:
+        """`cleared` is the payoff, if the game was played to its end."""
         features, shares = [], []
-        for decision in reversed(self.decisions):
-            gained, summary = total - per_square * decision.opened_after, decision.summary
-            if summary[UNPROVED] > 1e-9:
-                features.append(summary[:FEATURES])
-                shares.append(
-                    (gained - summary[FREE]) / summary[UNPROVED]
-                    if per_square
-                    else gained / summary[NEXT_SAFETY]
-                )
-            surprise = decision.survival * (gained - decision.fitted)
-            total = per_square * decision.opened_before + decision.advised + surprise
-        return Lesson(np.array(features).reshape(-1, FEATURES), np.array(shares), total)
+        following, value = cleared or 0.0, cleared or 0.0
+        surprise = fading_surprise = 0.0
+        for step in reversed(self.steps):
+            expected = following if step.advised is None else step.advised
+            value = expected + step.survival * surprise
+            target = expected + step.survival * _FADING * fading_surprise
+            if step.summary[UNPROVED] > 1e-9:
+                features.append(step.summary[:FEATURES])
+                shares.append(self._share(step.summary, target - step.scored))
+            following = step.fitted
+            surprise, fading_surprise = value - following, target - following
+        return Lesson(np.array(features).reshape(-1, FEATURES), np.array(shares), value)
+
+    def _share(self, summary: Floats, gained: float) -> float:
+        """What the network should have said: the inverse of `worth`."""
+        if self.stakes.per_square:
+            return (gained - summary[FREE]) / summary[UNPROVED]
+        return gained / summary[NEXT_SAFETY]
+
+
+@kernel
+def _open_all_proved(
+    board: Record,
+    contents: Ints,
+    cells: Ints,
+    neighbours: Ints,
+    found: int,
+    safe: Ints,
+    opened: Ints,
+) -> None:
+    """Open `safe[:found]`, and then all that single clues prove, until they prove no more."""
+    while True:
+        reveal_all(safe[:found], contents, cells, neighbours, True, opened, 0)
+        prove(board, cells, False)
+        found = list_safe(board, cells, safe)
+        if found == 0:
+            return

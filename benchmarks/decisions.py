@@ -1,4 +1,4 @@
-"""What estimates and samples cost the decision layer: `python -m benchmarks.decisions [ROW ...]`."""
+"""What estimates and samples cost a decision: `python -m benchmarks.decisions [ROW ...]`."""
 
 import sys
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def share_of_best(estimate: Floats, truth: Floats) -> float:
 
 
 def sampled_and_exact_evoi(case: SimpleNamespace, **options: int) -> tuple[Floats, Floats]:
-    """The same look-ahead on draws and on the exact posterior, over all squares that either weighs."""
+    """One look-ahead on draws and on the exact posterior, over the squares that either weighs."""
     sampled = mm.advise(case.position, case.prior, PEEK_RULES, "gibbs", **ONE_LOOK, **options).evoi
     exact = mm.advise(case.position, case.prior, PEEK_RULES, "exact", **ONE_LOOK)
     among = ~np.isnan(sampled) | ~np.isnan(exact.evoi)

@@ -23,8 +23,8 @@ from mcmine.inference.priors import Prior
 from mcmine.support.arrays import Floats
 from mcmine.support.errors import McmineError, unknown_choice
 
-# A study meets the same openings thousands of times, so their advice is kept: about 40 MB of it.
-_MOST_SEEN_IN_OPENING, _MOST_REMEMBERED_SQUARES = 7, 500_000
+_MOST_SEEN_IN_OPENING = 7
+_MOST_REMEMBERED_SQUARES = 100_000  # about 10 MB of advice
 
 
 class Mcmine(Deducer):
@@ -81,15 +81,19 @@ class Mcmine(Deducer):
 
     def guess(self, view: View, posterior: Posterior) -> Move:
         is_early = np.count_nonzero(view.position.cells != COVERED) <= _MOST_SEEN_IN_OPENING
-        if not (is_early and posterior.exact and self.time_limit is None):
-            self.advice = self._advise(view, posterior)
-        elif view in self._openings:
-            self.advice = self._openings[view]
+        if is_early and posterior.exact and self.time_limit is None:
+            self.advice = self._advise_opening(view, posterior)
         else:
-            if len(self._openings) * view.position.cells.size > _MOST_REMEMBERED_SQUARES:
-                self._openings.clear()
-            self.advice = self._openings[view] = self._advise(view, posterior)
+            self.advice = self._advise(view, posterior)
         return self.advice.move
+
+    def _advise_opening(self, view: View, posterior: Posterior) -> Advice:
+        """A study meets the same openings thousands of times, so the latest ones are kept."""
+        advice = self._openings.pop(view, None) or self._advise(view, posterior)
+        self._openings[view] = advice
+        while len(self._openings) > 1 + _MOST_REMEMBERED_SQUARES // view.position.cells.size:
+            del self._openings[next(iter(self._openings))]
+        return advice
 
     def _duel(self, view: View) -> list[Move]:
         self.advice = None

@@ -3,79 +3,56 @@
 import numpy as np
 
 from mcmine.decision.areas import PROMISE_WEIGHT
-from mcmine.game.grid import COVERED, MINE
+from mcmine.decision.survey import AWAY, PROMISE, RISK, lay_out, new_maps, place_of, survey
+from mcmine.game.grid import COVERED
 from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.compiled import inner, kernel
-
-# What is left of that promise for each uncertain neighbour that a clue already bears on.
-_FRONTIER_PROMISE = 0.9
 
 
 def shortlist(
     posterior: Posterior, width: int, margin: float, among: Bools | None, *, to_peek: bool = False
 ) -> Ints:
     """Up to `width` flat covered squares, best first, whose rank is within `margin` of the best."""
-    position = posterior.position
-    cells = position.cells.ravel()
-    ranks, squares = np.empty(len(cells)), np.empty(min(width, len(cells)), np.int64)
+    cells, (rows, cols) = posterior.position.cells.ravel(), posterior.position.shape
+    p_mine, maps = posterior.p_mine.ravel(), new_maps(rows, cols)
     allowed = cells == COVERED if among is None else (cells == COVERED) & among.ravel()
-    is_frontier = np.empty(len(cells), bool)
-    _rank(
-        cells, position.neighbours, posterior.p_mine.ravel(), allowed, to_peek, is_frontier, ranks
-    )
+    ranks, squares = np.zeros(len(cells)), np.empty(min(width, len(cells)), np.int64)
+    lay_out(cells, cols, p_mine, p_mine, maps)
+    _rank(maps, cols, p_mine, allowed, to_peek, ranks)
     return squares[: _take_best(ranks, margin, squares)]
 
 
 @kernel
 def _rank(
-    cells: Ints,
-    neighbours: Ints,
-    p_mine: Floats,
-    allowed: Bools,
-    to_peek: bool,
-    is_frontier: Bools,
-    ranks: Floats,
+    maps: Floats, cols: int, p_mine: Floats, allowed: Bools, to_peek: bool, ranks: Floats
 ) -> None:
-    for square in range(len(cells)):
-        is_frontier[square] = cells[square] == COVERED and _has_clue(cells, neighbours, square)
+    survey(maps, cols)
     kinds_seen = 0
-    for square in range(len(cells)):
-        p, ranks[square] = p_mine[square], 0.0
-        if not allowed[square] or p == 1:
+    for square in range(len(p_mine)):
+        if not allowed[square] or p_mine[square] == 1:
             continue
-        promise, unknown, is_far = _survey(neighbours, p_mine, is_frontier, square)
-        if is_far and (kinds_seen >> unknown) & 1:
-            continue  # far from every clue, squares with as many neighbours are all alike
-        kinds_seen |= is_far << unknown
+        p, place = p_mine[square], place_of(square, cols)
+        kind, promise = _kind_if_far(maps, place, cols + 1), maps[PROMISE, place]
+        if kinds_seen & kind:
+            continue
+        kinds_seen |= kind
         if to_peek:
-            ranks[square] = (1 - p) * promise + p * (1 - p) * is_frontier[square]
+            ranks[square] = (1 - p) * promise + p * (1 - p) * (1 - maps[AWAY, place])
         else:
-            ranks[square] = (1 - p) * (1 + PROMISE_WEIGHT * promise * (unknown > 0)) + (p == 0)
+            ranks[square] = (1 - p) * (1 + PROMISE_WEIGHT * promise * (promise < 1)) + (p == 0)
 
 
 @inner
-def _has_clue(cells: Ints, neighbours: Ints, square: int) -> bool:
-    found = False
-    for side in range(8):
-        cell = cells[neighbours[square, side]]
-        found |= (cell != COVERED) & (cell != MINE)
-    return found
-
-
-@inner
-def _survey(
-    neighbours: Ints, p_mine: Floats, is_frontier: Bools, square: int
-) -> tuple[float, int, bool]:
-    """A square's promise of progress, its uncertain neighbours, and whether no clue is near."""
-    promise, unknown, is_far = 1.0, 0, not is_frontier[square]
-    for side in range(8):
-        other = neighbours[square, side]
-        is_far &= not is_frontier[other]
-        if other != square and 0 < p_mine[other] < 1:
-            promise *= _FRONTIER_PROMISE if is_frontier[other] else 1 - p_mine[other]
-            unknown += 1
-    return promise, unknown, is_far
+def _kind_if_far(maps: Floats, place: int, down: int) -> int:
+    """Far from every clue, squares with as many uncertain neighbours are alike: a bit for each."""
+    uncertain = 0
+    for row in (place - down, place, place + down):
+        for other in (row - 1, row, row + 1):
+            if maps[RISK, other] < 1 and maps[AWAY, other] == 0:
+                return 0
+            uncertain += maps[RISK, other] < 1
+    return 1 << uncertain
 
 
 @kernel

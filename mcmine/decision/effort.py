@@ -56,9 +56,9 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(width=10, depth=1, rivals=2, layouts=300, work=600_000),
-    "strong": Effort(width=20, depth=2, rivals=3, layouts=3000, work=8_000_000),
-    "thorough": Effort(width=200, depth=2, rivals=3, layouts=20_000, work=10**8, complete=True),
+    "quick": Effort(width=16, depth=1, rivals=2, layouts=1000, work=2_000_000),
+    "strong": Effort(width=24, depth=3, rivals=4, layouts=4000, work=20_000_000),
+    "thorough": Effort(width=200, depth=3, rivals=4, layouts=10_000, work=5 * 10**7, complete=True),
 }
 
 

@@ -31,7 +31,7 @@ from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Bools, Floats, Ints
 
 # Squares whose quick rank is further than this below the best are not looked at.
-_MARGIN = 0.1
+_MARGIN = 0.18
 # Squares within this share of the best value are near-equal, and are looked at more deeply.
 _NEAR_EQUAL = 0.015
 # A peek saves a risk, and may raise the worth of what follows by about this share at most.

@@ -78,7 +78,7 @@ def _copy(source: Floats, target: Floats) -> None:
         target[place] = source[place]
 
 
-@inner
+@kernel
 def survey(maps: Floats, cols: int) -> None:
     """Fill the other maps from RISK and NO_CLUE."""
     risk, away, factor, down = maps[RISK], maps[AWAY], maps[_FACTOR], cols + 1

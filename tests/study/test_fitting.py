@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import logit, xlogy
 
 import mcmine as mm
 from mcmine.cli.main import main
@@ -9,7 +10,7 @@ from mcmine.decision.lookahead import standing_worth
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.worth import POINTS, load_weights
 from mcmine.game.boardsets import deal
-from mcmine.study.fitting import _loss, predict
+from mcmine.study.fitting import _gradient, predict, regress
 from mcmine.study.selfplay import practise
 
 
@@ -22,9 +23,25 @@ def test_the_fit_and_the_compiled_worth_are_one_function():
 
 def test_the_gradient_is_that_of_the_loss():
     rng = np.random.default_rng(0)
-    flat, data = load_weights()[0].ravel(), (rng.normal(size=(30, FEATURES)) / 3, rng.random(30))
-    numeric = approx_fprime(flat, lambda point: _loss(point, *data)[0])
-    np.testing.assert_allclose(_loss(flat, *data)[1], numeric, atol=1e-3)
+    network, features, shares = (
+        load_weights()[0],
+        rng.normal(size=(30, FEATURES)) / 9,
+        rng.random(30),
+    )
+
+    def loss(flat):
+        said = predict(flat.reshape(network.shape), features)
+        return np.mean(-xlogy(shares, said) - xlogy(1 - shares, 1 - said) + 1e-4 * logit(said) ** 2)
+
+    numeric = approx_fprime(network.ravel(), loss)
+    np.testing.assert_allclose(_gradient(network, features, shares).ravel(), numeric, atol=1e-5)
+
+
+def test_regression_finds_a_known_function():
+    features = np.random.default_rng(0).normal(size=(12_000, FEATURES))
+    shares = 1 / (1 + np.exp(features[:, 1] - np.tanh(2 * features[:, 2])))
+    network = regress(np.zeros_like(load_weights()[0]), features[:10_000], shares[:10_000])
+    assert np.std(predict(network, features[10_000:]) - shares[10_000:]) < 0.03
 
 
 def test_taking_luck_out_keeps_the_mean_and_shrinks_the_spread():

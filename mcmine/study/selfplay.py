@@ -32,9 +32,9 @@ from mcmine.support.compiled import Record, kernel
 
 # A game is cut short, and valued by its last advice, once it is this unlikely to have lasted.
 _LEAST_SURVIVAL = 0.05
-_FADING = 0.6
+_FADING = 0.8
 _SHARE_WITHOUT_PEEK = 0.3
-_CLASSIC_SETS = ("expert",) * 8 + ("intermediate", "beginner", "hunter-large", "class")
+_CLASSIC_SETS = ("expert", "intermediate", "beginner") * 3 + ("hunter-large", "class")
 
 
 class Lesson(NamedTuple):

@@ -87,8 +87,11 @@ class Table:
     def _agent(self, seat: int) -> Agent:
         """A user's own agent is built for each game, so that it can carry nothing over."""
         agent, entrant = self._agents[seat], self._entrants[seat]
-        if agent is None or is_plugin(entrant.name):
+        if agent is None:
             agent = self._agents[seat] = entrant.new_agent()
+        elif is_plugin(entrant.name):
+            # Finding and checking the class again would take as long as a beginner game.
+            agent = type(agent)(**entrant.arguments)
         return agent
 
 

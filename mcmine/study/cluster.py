@@ -105,9 +105,12 @@ def _local_client(workers: int | None) -> Iterator[Any]:
     import dask
     from dask.system import CPU_COUNT
     from distributed import Client, LocalCluster
+    from distributed.utils import silence_logging_cmgr
 
     with (
         _process_left_as_found(),
+        # The cluster's own silence ends before its last words to the ended workers have failed.
+        silence_logging_cmgr(logging.CRITICAL),
         dask.config.set(_LOCAL_SETTINGS),
         tempfile.TemporaryDirectory(prefix="mcmine-", ignore_cleanup_errors=True) as scratch,
         LocalCluster(

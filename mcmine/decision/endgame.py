@@ -41,7 +41,7 @@ def solve(
         _local.search = new_record(SEARCH)
     values = new_values(len(cells))
     work = int(min(effort.work, deadline.seconds_left * _WORK_A_SECOND))
-    opened = np.count_nonzero(cells < MINE)
+    opened = int(np.count_nonzero(cells < MINE))
     _load(_local.search, mines, weights, position.neighbours, squares, opened, stakes)
     if not _value_actions(_local.search, len(weights), squares, effort.complete, work, values):
         return None

@@ -35,8 +35,8 @@ def look_ahead(
     batch = min(batch, _TIMED_BATCH if deadline.is_set else _BATCH)
     for first in range(0, len(squares), batch):
         some = squares[first : first + batch]
-        outlook = [np.ascontiguousarray(array, float) for array in posterior.outlook(some)]
-        _weigh(sheet, some, *outlook, stakes, weights, values, outcomes[first:])
+        chance, choose, score = (np.ascontiguousarray(a, float) for a in posterior.outlook(some))
+        _weigh(sheet, some, chance, choose, score, stakes, weights, values, outcomes[first:])
         if deadline.passed:
             break
     return outcomes

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmine.agents.certain import mined_by_clues, on_the_way, openings, safe_by_clues, with_flags
 from mcmine.agents.protocol import Agent
+from mcmine.agents.registry import named_options
 from mcmine.decision.quick import seed_at
 from mcmine.game.moves import Move
 from mcmine.game.view import View
@@ -36,7 +37,7 @@ class Deducer(Agent):
     def __init__(
         self, *, method: str = "auto", prior: Prior | None = None, **method_options: Any
     ) -> None:
-        check_method(method, method_options)
+        check_method(method, method_options, named_options(type(self)))
         if prior is not None and not isinstance(prior, Prior):
             raise McmineError(f"{prior!r} is no prior; use Count, Density or CountBetween")
         self.method, self.prior, self.method_options = method, prior, method_options

@@ -1,5 +1,6 @@
 """Agents by name."""
 
+import functools
 import inspect
 from typing import Any
 
@@ -25,39 +26,45 @@ AGENTS = {
 
 def make_agent(name: str = "mcmine", **options: Any) -> Agent:
     """Build a built-in agent, or a user's own named as `module:Class`."""
-    valid = agent_options(name)
-    for option in options:
-        if valid is not None and option not in valid:
-            raise unknown_choice(f"option of {name}", option, valid)
+    kind = agent_class(name)
+    if not _takes_any_option(kind):
+        for option in options:
+            if option not in named_options(kind):
+                raise unknown_choice(f"option of {name}", option, named_options(kind))
     try:
-        return _agent_class(name)(**options)
+        return kind(**options)
     except TypeError as error:
         raise McmineError(f"cannot build the agent {name}: {error}") from error
 
 
-def agent_options(name: str) -> list[str] | None:
-    """The names of an agent's options, or None if it takes any."""
-    parameters = inspect.signature(_agent_class(name)).parameters.values()
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return None
-    return [parameter.name for parameter in parameters]
-
-
-def options_taken(name: str, offered: dict[str, Any]) -> dict[str, Any]:
-    """Those of the `offered` options that an agent, or a base that it hands on to, names."""
-    named: set[str] = set()
-    for base in _agent_class(name).__mro__:
-        parameters = inspect.signature(base).parameters
-        named |= parameters.keys()
-        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
-            break
-    return {option: value for option, value in offered.items() if option in named}
-
-
-def _agent_class(name: str) -> type[Agent]:
+def agent_class(name: str) -> type[Agent]:
+    """The class that a name stands for. A name that is no agent's is refused."""
     if not is_plugin(name) and name not in AGENTS:
         raise unknown_choice("agent", name, [*AGENTS, "module:Class"])
     found = load_plugin(AGENTS.get(name, name))
     if not (isinstance(found, type) and issubclass(found, Agent)):
         raise McmineError(f"{name} is not a subclass of mcmine.Agent")
     return found
+
+
+def options_taken(name: str, offered: dict[str, Any]) -> dict[str, Any]:
+    """Those of the `offered` options that an agent names."""
+    named = named_options(agent_class(name))
+    return {option: value for option, value in offered.items() if option in named}
+
+
+@functools.cache
+def named_options(kind: type) -> tuple[str, ...]:
+    """The options of an agent's constructor, and of the bases to which it hands on the rest."""
+    named: list[str] = []
+    for base in kind.__mro__:
+        parameters = inspect.signature(base).parameters.values()
+        named += [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
+        if not _takes_any_option(base):
+            break
+    return tuple(dict.fromkeys(named))
+
+
+def _takes_any_option(kind: type) -> bool:
+    parameters = inspect.signature(kind).parameters.values()
+    return any(each.kind is each.VAR_KEYWORD for each in parameters)

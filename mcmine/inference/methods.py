@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mcmine.game.position import Position
@@ -15,14 +15,29 @@ from mcmine.support.plugins import is_plugin, load_plugin
 
 
 def _auto(
-    position: Position, prior: Prior, seed: int, *, budget: int = DEFAULT_BUDGET, **options: Any
+    position: Position,
+    prior: Prior,
+    seed: int,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    samples: int | None = None,
+    target_error: float | None = None,
+    time_limit: float | None = None,
 ) -> Posterior:
     try:
         return ExactPosterior(position, prior, budget=budget)
     except TooLarge:
         from mcmine.inference.auto import hybrid_posterior
 
-        return hybrid_posterior(position, prior, seed, budget=budget, **options)
+        return hybrid_posterior(
+            position,
+            prior,
+            seed,
+            budget=budget,
+            samples=samples,
+            target_error=target_error,
+            time_limit=time_limit,
+        )
 
 
 def _exact(
@@ -77,12 +92,16 @@ def method_signature(method: str) -> inspect.Signature:
     return inspect.signature(_method(method))
 
 
-def check_method(method: str, options: dict[str, Any]) -> None:
-    """Refuse an unknown method, or an option that it does not take."""
+def check_method(method: str, options: dict[str, Any], others: Sequence[str] = ()) -> None:
+    """Refuse an unknown method, or an option that it does not take.
+
+    `others` are the caller's own options, one of which may have been meant.
+    """
     valid = _option_names(method)
     for option in options:
         if valid is not None and option not in valid:
-            raise unknown_choice(f"option of {method}", option, valid)
+            what = "option" if others else f"option of {method}"
+            raise unknown_choice(what, option, dict.fromkeys([*others, *valid]))
 
 
 @functools.cache

@@ -2,18 +2,18 @@
 
 import functools
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcmine.agents.deducer import Deducer
 from mcmine.agents.protocol import Agent
-from mcmine.agents.registry import AGENTS, agent_options, make_agent
-from mcmine.inference.methods import METHODS, method_signature
+from mcmine.agents.registry import agent_class, make_agent
+from mcmine.inference.methods import method_signature
 from mcmine.study.config import Config
 from mcmine.study.keys import parse_prior
 from mcmine.support.errors import McmineError, unknown_choice
-from mcmine.support.plugins import is_plugin, load_plugin
+from mcmine.support.plugins import is_plugin
 
 ANY = "..."
 
@@ -67,24 +67,20 @@ def make_entrant(config: Config, label: str, point: Mapping[str, Any]) -> Entran
 def valid_options(config: Config, entrant: Entrant) -> list[str]:
     """The options that an entrant names. `ANY` among them means that it accepts others too."""
     if config.role == "method":
-        return ["prior", *_method_options(entrant.name, entrant.options, ["prior"])]
-    defaults = _agent_defaults(entrant.name)
-    if ANY not in defaults or not issubclass(_agent_class(entrant.name), Deducer):
+        return ["prior", *_method_options(entrant.name)]
+    kind = agent_class(entrant.name)
+    defaults = _defaults_of(entrant.name, kind)
+    if ANY not in defaults or not issubclass(kind, Deducer):
         return list(defaults)
     # A deducer hands the options that it does not name to its method.
     named = [key for key in defaults if key != ANY]
     method = entrant.options.get("method", defaults.get("method", "auto"))
-    return list(dict.fromkeys([*named, *_method_options(str(method), entrant.options, named)]))
-
-
-def _agent_defaults(name: str) -> dict[str, Any]:
-    """An agent's options, with those that it passes on to the classes that it extends."""
-    agent_options(name)  # refuses what is no agent
-    return _defaults_of(name, _agent_class(name))
+    return list(dict.fromkeys([*named, *_method_options(str(method))]))
 
 
 @functools.cache
 def _defaults_of(name: str, agent: type) -> dict[str, Any]:
+    """An agent's options, with those that it passes on to the classes that it extends."""
     defaults: dict[str, Any] = {}
     for depth, base in enumerate(each for each in agent.__mro__ if "__init__" in vars(each)):
         if base is object:
@@ -101,7 +97,7 @@ def _defaults_of(name: str, agent: type) -> dict[str, Any]:
 
 
 def _is_passed_on(name: str, option: inspect.Parameter) -> bool:
-    """False for a parent's option that the agent sets itself, as `safest` does `future`."""
+    """False for a parent's option that the agent sets itself."""
     try:
         make_agent(name, **{option.name: option.default})
     except Exception:
@@ -109,25 +105,10 @@ def _is_passed_on(name: str, option: inspect.Parameter) -> bool:
     return True
 
 
-def _agent_class(name: str) -> type:
-    return load_plugin(AGENTS.get(name, name))
-
-
-def _method_options(method: str, given: Iterable[str], known: list[str]) -> list[str]:
+def _method_options(method: str) -> list[str]:
     parameters = method_signature(method).parameters.values()
-    named = _names(each for each in parameters if each.kind > each.POSITIONAL_OR_KEYWORD)
-    if method != "auto":
-        return named
-    # `auto` hands the rest to a sampler. Asking those loads JAX, so it is done only if need be.
-    if set(given) - {*named, *known}:
-        named += [
-            key for other in METHODS if other != method for key in _method_options(other, [], [])
-        ]
-    return [key for key in dict.fromkeys(named) if key != ANY]
-
-
-def _names(parameters: Iterable[inspect.Parameter]) -> list[str]:
-    return [ANY if each.kind is each.VAR_KEYWORD else each.name for each in parameters]
+    options = (each for each in parameters if each.kind > each.POSITIONAL_OR_KEYWORD)
+    return [ANY if each.kind is each.VAR_KEYWORD else each.name for each in options]
 
 
 def _located(config: Config, name: str) -> str:

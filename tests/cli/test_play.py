@@ -73,6 +73,7 @@ def test_finished_games_are_reported_when_the_server_dies(capsys):
     [
         ("play --dialect mti", "did you mean 'mit'"),
         ("play --agent nobody", "unknown agent"),
+        ("play --option efort=strong", "did you mean 'effort'"),
         ("server --set huge", "unknown board set"),
         ("server --rows 300 --cols 10..300", "past the limit"),
         ("server --rows 0..5", "positive"),

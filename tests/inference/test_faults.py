@@ -43,7 +43,9 @@ def test_enumerate_refuses_what_is_too_large(side):
     [
         (lambda p: mm.posterior(p, mm.Count(1), "gibs"), "did you mean 'gibbs'"),
         (lambda p: mm.posterior(p, mm.Count(1), "exact", samples=5), "option of exact"),
+        (lambda p: mm.posterior(p, mm.Count(1), smaples=5), "did you mean 'samples'"),
         (lambda p: mm.posterior(p, mm.Count(1), "exact", budget=0), "budget"),
+        (lambda p: mm.posterior(p, mm.Count(1), budget="large"), "budget"),
         (lambda p: mm.posterior(p, 1), "no prior"),
         (lambda p: mm.posterior("#1", mm.Count(1)), "no Position"),
         (lambda p: mm.posterior(p, mm.Count(1)).sample(-1), "number of draws"),

@@ -72,6 +72,15 @@ def test_a_position_is_played_on_a_field_that_fits_it():
     assert (contents[0, 0], contents[0, 2], session.frame.game.mines) == (1, 1, 1)
 
 
+@pytest.mark.parametrize(("mines", "col"), [(2, 4), (5, 0)])
+def test_the_agent_steps_under_the_chosen_prior(mines, col):
+    game = mm.Game(mm.Field([[0, 1, 0, 0, 0], [0, 0, 0, 1, 0]]), mm.Rules())
+    game.play(mm.Move("open", 0, 0))
+    session = open_session(game, mm.Count(mines), agent="safest")
+    act(session, "step")
+    assert session.frame.move.col == col
+
+
 def test_no_hints_hides_the_advice_and_the_map():
     state = act(open_session("1#\n##", mm.Count(1)), "choose", layer="none")
     assert state["advice"] is None

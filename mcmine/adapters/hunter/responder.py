@@ -12,7 +12,7 @@ from mcmine.adapters.hunter.replies import agent_moves, certain_moves, rough_ris
 from mcmine.adapters.hunter.slow_lane import SlowLane
 from mcmine.agents.match import play_game
 from mcmine.agents.protocol import Agent
-from mcmine.agents.registry import agent_options
+from mcmine.agents.registry import agent_class
 from mcmine.game.boardsets import deal
 from mcmine.game.moves import Move
 from mcmine.game.view import View
@@ -66,7 +66,7 @@ class Responder:
     def __init__(self, agent: str = "mcmine", time_limit: float = DEFAULT_TIME_LIMIT) -> None:
         if not (math.isfinite(time_limit) and time_limit > 0):
             raise McmineError(f"the time limit is a positive number of seconds, not {time_limit}")
-        agent_options(agent)  # refuses an unknown name now, rather than at every request
+        agent_class(agent)  # refuses an unknown name now, rather than at every request
         self.agent = agent
         self.time_limit = time_limit
         self._threads = ThreadPoolExecutor(_THREADS, "hunter")

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from numbers import Real
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def engine_for(position: Position, prior: Prior, budget: int = DEFAULT_BUDGET) -
         _local.engine, _local.setting = new_record(ENGINE), None
     engine, squares = _local.engine, position.cells.size
     if _local.setting != (prior, squares, budget):
-        if not 1 <= budget <= MAX_STATES:
+        if not (isinstance(budget, Real) and 1 <= budget <= MAX_STATES):
             raise McmineError(f"budget must be 1 to {MAX_STATES:,} states, not {budget!r}")
         log_prior = layout_log_weights(prior, squares)
         allowed = np.flatnonzero(log_prior > -np.inf)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from mcmine.agents.match import as_moves
-from mcmine.agents.registry import AGENTS, agent_options, make_agent
+from mcmine.agents.registry import AGENTS, agent_class, make_agent, options_taken
 from mcmine.decision.advice import Advice
 from mcmine.decision.advisor import advise
 from mcmine.game.boardsets import deal
@@ -56,7 +56,7 @@ class Session:
         seed: int = 0,
     ) -> None:
         # Unknown names are refused now, and not at the first move.
-        agent_options(agent)
+        agent_class(agent)
         check_method(method, {})
         self.frames, self.turn = list(frames), 0
         self.rules, self.prior, self.seed = rules, prior, seed
@@ -104,8 +104,7 @@ class Session:
         """Let the agent take a turn, under this prior and method if it has such options."""
         if self.frame.over:
             raise IllegalMove("the game is over")
-        wanted = {"method": self.method, "prior": self.prior}
-        options = {name: wanted[name] for name in agent_options(self.agent) or () if name in wanted}
+        options = options_taken(self.agent, {"method": self.method, "prior": self.prior})
         agent, view = make_agent(self.agent, **options), self._with_field().view(self.rules)
         agent.start(view, self.seed + self.turn)
         self._play(as_moves(agent.act(view)), self.agent)

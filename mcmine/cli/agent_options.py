@@ -30,8 +30,15 @@ def read_agent_options(pairs: Iterable[str] | None, method: str | None = None) -
             raise McmineError(f"an option is written key=value, not {pair!r}")
         if key in options:
             raise McmineError(f"the option {key} is given twice")
-        options[key] = _read_value(text)
+        options[key] = _read_prior(text) if key == "prior" else _read_value(text)
     return options
+
+
+def _read_prior(text: str) -> Any:
+    """Written as in a study's config."""
+    from mcmine.study.keys import parse_prior
+
+    return None if text.lower() in ("default", "none") else parse_prior(text)
 
 
 def _read_value(text: str) -> Any:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from mcmine import McmineError
+from mcmine import Density, McmineError
 from mcmine.cli.agent_options import read_agent_options
 from mcmine.cli.main import main
 from tests.adapters.tcp.helpers import reciting
@@ -96,6 +96,7 @@ def test_agent_options_get_their_types():
     pairs = ["a=1", "time-limit = 0.5", "c=False", "d=none", "e=x=y", "f=[1, 2]"]
     expected = {"a": 1, "time_limit": 0.5, "c": False, "d": None, "e": "x=y", "f": [1, 2]}
     assert read_agent_options(pairs, "gibbs") == expected | {"method": "gibbs"}
-    for bad in ("a", "=1", "method=exact"):
+    assert read_agent_options(["prior=Density(0.2)"]) == {"prior": Density(0.2)}
+    for bad in ("a", "=1", "method=exact", "prior=0.2"):
         with pytest.raises(McmineError):
             read_agent_options([bad], "gibbs")

@@ -109,7 +109,9 @@ def read_move(line: str) -> Move:
                 return Move(cast(Kind, kind), int(row), int(col))
             except ValueError:
                 pass
-    raise IllegalMove(f"cannot read '{printable(line)}'; send OPEN r c, PEEK r c, MOVE r c or STOP")
+    raise IllegalMove(
+        f"cannot read '{printable(line)}'; send OPEN r c, PEEK r c, MOVE r c, FLAG r c or STOP"
+    )
 
 
 def rival_line(move: Move) -> str:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mcmine.cli.agent_options import read_agent_options
+from mcmine.cli.replay import replay_at
 from mcmine.support.errors import McmineError
 
 if TYPE_CHECKING:
-    from mcmine.study.replay import Replay
     from mcmine.viz.explorer.session import Session
 
 
@@ -48,7 +47,9 @@ def explore(
         raise McmineError("--mines is the total of a position: give its file too")
     subject: Explorable = None
     if is_study:
-        subject = _replay(file, game, agent, at)
+        if file is None or game is None:
+            raise McmineError("name a study's game as FILE.nc --game N, with --at for each sweep")
+        subject = replay_at(file, game, agent, at)
         agent = agent if agent in AGENTS else None
     elif file is not None:
         subject = load_position(file)
@@ -59,17 +60,6 @@ def explore(
     if c_peek is not None:
         session.rules = replace(session.rules, c_peek=c_peek)
     _serve(session, port, browser)
-
-
-def _replay(
-    file: Path | None, game: int | None, agent: str | None, at: list[str] | None
-) -> "Replay":
-    from mcmine.study.replay import replay
-
-    coordinates = read_agent_options(at) | ({"agent": agent} if agent else {})
-    if file is None or game is None or coordinates.keys() & {"game", "source"}:
-        raise McmineError("name a study's game as FILE.nc --game N, with --at for each sweep")
-    return replay(file, game, **coordinates)
 
 
 def _serve(session: "Session", port: int, browser: bool) -> None:

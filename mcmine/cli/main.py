@@ -13,10 +13,11 @@ from mcmine.cli.explore import explore
 from mcmine.cli.fit import fit
 from mcmine.cli.hunter import hunter
 from mcmine.cli.play import play
+from mcmine.cli.replay import replay
 from mcmine.cli.sandbox import sandbox
 from mcmine.cli.server import server
 from mcmine.cli.shell import shell
-from mcmine.cli.study import replay, study
+from mcmine.cli.study import study
 from mcmine.support.errors import McmineError
 
 # Plain help keeps Rich from loading, which would take most of the time that --help needs.

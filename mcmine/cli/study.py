@@ -1,4 +1,4 @@
-"""`mcmine study` and `mcmine replay`."""
+"""`mcmine study`."""
 
 import sys
 from pathlib import Path
@@ -59,32 +59,3 @@ def study(
         print("Interrupted. Finished games are saved: the same command goes on.", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     print(f"The results are in {out}. Rank them with `mcmine compare`.")
-
-
-def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A study's NetCDF file.")],
-    game: Annotated[int, typer.Option(help="The number of the game.", show_default=False)],
-    agent: Annotated[str | None, typer.Option(help="The agent's label.")] = None,
-    at: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="DIMENSION=VALUE", help="One for each sweep, and a duel's rival and seat."
-        ),
-    ] = None,
-    boards: Annotated[bool, typer.Option("--boards", help="Show the board at each guess.")] = False,
-) -> None:
-    """Play one of a study's games again, with the risk and value of each guess."""
-    from mcmine.study.replay import replay
-
-    coordinates = {} if agent is None else {"agent": agent}
-    for given in at or []:
-        name, is_pair, value = given.partition("=")
-        if not is_pair or name.strip() in ("game", "source"):
-            raise McmineError(f"--at takes DIMENSION=VALUE, such as c_dead=10, not {given!r}")
-        coordinates[name.strip()] = value.strip()
-    played = replay(file, game, **coordinates)
-    for step in played:
-        if boards and step.guess:
-            print(f"\n{step.position}")
-        print(step)
-    print(played.ending())

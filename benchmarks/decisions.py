@@ -11,7 +11,7 @@ from mcmine.agents.match import turns
 from mcmine.decision.effort import Effort
 from mcmine.decision.solo import advise_solo
 from mcmine.game.boardsets import deal
-from mcmine.study.guesses import usual_prior
+from mcmine.inference.priors import usual_prior
 from mcmine.study.values import advice_at, value_of
 from mcmine.support.arrays import Floats
 from tests.reference import decision_cases, position_cases

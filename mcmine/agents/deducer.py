@@ -14,7 +14,7 @@ from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.methods import check_method, posterior
-from mcmine.inference.priors import Count, Prior, UnknownCount
+from mcmine.inference.priors import Prior, UnknownCount, usual_prior
 from mcmine.support.arrays import Ints
 from mcmine.support.errors import InconsistentPosition, McmineError
 
@@ -74,7 +74,7 @@ class Deducer(Agent):
     def posterior(self, view: View) -> Posterior:
         """The agent's belief about the view."""
         if self.prior is None:
-            return self._infer(view, UnknownCount() if view.mines is None else Count(view.mines))
+            return self._infer(view, usual_prior(view))
         try:
             belief = self._infer(view, self.prior)
         except InconsistentPosition:

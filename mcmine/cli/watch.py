@@ -12,7 +12,7 @@ from rich.text import Text
 from mcmine.adapters.tcp.pilot import Result
 from mcmine.agents.protocol import Agent
 from mcmine.game.view import View
-from mcmine.inference.priors import Count, UnknownCount
+from mcmine.inference.priors import usual_prior
 from mcmine.support.errors import McmineError
 from mcmine.viz.terminal import render
 
@@ -58,7 +58,7 @@ def _risks(view: View) -> Any:
     from mcmine.inference.methods import posterior
 
     try:
-        return posterior(view.position, UnknownCount() if view.mines is None else Count(view.mines))
+        return posterior(view.position, usual_prior(view))
     except McmineError:
         return view.position
 

@@ -10,9 +10,9 @@ from mcmine.game.moves import STOP, Kind, Move
 from mcmine.game.position import Position
 from mcmine.game.rules import Rules
 from mcmine.inference.base import Posterior
-from mcmine.inference.wording import percent
 from mcmine.support.arrays import Floats
 from mcmine.support.drawable import Drawable
+from mcmine.support.wording import percent
 
 Basis = Literal["exact", "estimated", "simulated"]
 
@@ -83,22 +83,19 @@ class Advice(Drawable):
             for kind, grid in grids.items()
             for row, col in np.argwhere(~np.isnan(grid)).tolist()
         }
-        if not self._in_chances:
+        if self.rules.in_points:
             values[STOP] = 0.0
         values.pop(self.move, None)
         ranked = sorted(values.items(), key=lambda item: -item[1])
         return [self._option(*item) for item in [(self.move, self.value), *ranked]]
-
-    @property
-    def _in_chances(self) -> bool:
-        return not self.rules.scored or self.rules.players == 2
 
     def _option(self, move: Move, value: float) -> Option:
         square = move.row, move.col
         is_open = move.kind == "open"
         risk = float(self.posterior.p_mine[square]) if is_open else 0.0
         progress = float(self.progress[square]) if is_open else np.nan
-        worth = f"{percent(value)} to win" if self._in_chances else f"{value:+.2f} points to come"
+        in_points = self.rules.in_points
+        worth = f"{value:+.2f} points to come" if in_points else f"{percent(value)} to win"
         grounds = [*self._grounds(move, risk, progress), f"{worth} ({self.basis})"]
         if move == self.move and self.note:
             grounds.insert(0, self.note)

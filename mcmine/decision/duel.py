@@ -1,7 +1,6 @@
 """Advice in a duel, where the aim is to win the match and values are expected match points."""
 
 import math
-import threading
 
 import numpy as np
 
@@ -29,7 +28,7 @@ from mcmine.inference.base import Outlook, Posterior
 from mcmine.inference.logic import deduce
 from mcmine.inference.priors import Count
 from mcmine.support.arrays import Bools, Floats, Ints
-from mcmine.support.compiled import Record, new_record
+from mcmine.support.compiled import per_thread
 
 # The logarithms of `Race.hazard` and `Race.teething` at a density of 0.2, and their slopes.
 # benchmarks/fit_duel.py fits them.
@@ -39,7 +38,7 @@ _MOST_USUAL_RISK = 0.16
 _PEEK_MARGIN = 0.01
 _EVEN = 1e-9
 
-_local = threading.local()
+_survey = per_thread(SURVEY)
 
 
 def advise_duel(
@@ -231,10 +230,3 @@ def _match(view: View) -> Match:
         math.inf if rival.peeked else c_peek,
         bool(rules.start != "risky" and view.position.cells.min() >= MINE),
     )
-
-
-def _survey() -> Record:
-    """This thread's working memory."""
-    if not hasattr(_local, "survey"):
-        _local.survey = new_record(SURVEY)
-    return _local.survey

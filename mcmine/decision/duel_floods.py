@@ -6,12 +6,11 @@ import numpy as np
 
 from mcmine.decision.duel_race import Prospect
 from mcmine.decision.pockets import find_pockets
-from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, PEEKED
+from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, NO_SQUARE, PEEKED
 from mcmine.game.mechanics import distance
 from mcmine.support.arrays import Floats, Ints
 from mcmine.support.compiled import Record, inner, kernel, record_layout
 
-NO_SQUARE = -1
 # Two likely floods are often one and the same, so the second pick does not cancel the first.
 _SECOND_PICK = 0.5
 

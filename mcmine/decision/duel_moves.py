@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 from mcmine.decision.duel_floods import (
-    NO_SQUARE,
     expected_flood,
     flood_size,
     prospect_of,
@@ -12,7 +11,7 @@ from mcmine.decision.duel_floods import (
     zero_chance,
 )
 from mcmine.decision.duel_race import Race, alone, open_play, out, to_move
-from mcmine.game.grid import CONTENTS, MINE
+from mcmine.game.grid import CONTENTS, MINE, NO_SQUARE
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.compiled import Record, inner, kernel
 

@@ -1,7 +1,6 @@
 """The exact value of each action, where the layouts are few enough to search."""
 
 import math
-import threading
 
 import numpy as np
 
@@ -15,12 +14,12 @@ from mcmine.game.position import Position
 from mcmine.inference.base import Layouts
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.chance import scramble
-from mcmine.support.compiled import Record, inner, kernel, new_record
+from mcmine.support.compiled import Record, inner, kernel, per_thread
 
 # A cautious rate, which leaves time for the look-ahead if the search gives up.
 _WORK_A_SECOND = 5e7
 
-_local = threading.local()
+_search = per_thread(SEARCH)
 
 
 def solve(
@@ -37,13 +36,11 @@ def solve(
         return None
     if not goes_on.all():
         mines, weights = mines[goes_on], weights[goes_on] / weights[goes_on].sum()
-    if not hasattr(_local, "search"):
-        _local.search = new_record(SEARCH)
-    values = new_values(len(cells))
+    search, values = _search(), new_values(len(cells))
     work = int(min(effort.work, deadline.seconds_left * _WORK_A_SECOND))
     opened = int(np.count_nonzero(cells < MINE))
-    _load(_local.search, mines, weights, position.neighbours, squares, opened, stakes)
-    if not _value_actions(_local.search, len(weights), squares, effort.complete, work, values):
+    _load(search, mines, weights, position.neighbours, squares, opened, stakes)
+    if not _value_actions(search, len(weights), squares, effort.complete, work, values):
         return None
     if effort.complete:
         _value_certain_mines(values, unopened[safety == 0], stakes)

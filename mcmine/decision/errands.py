@@ -1,16 +1,16 @@
 """Which safe square a player on foot goes for next."""
 
 import math
-import threading
 
 import numpy as np
 
 from mcmine.decision.pockets import NO_POCKET, find_pockets
-from mcmine.decision.route import MOST_STOPS, NO_SQUARE, ROUTE, first_stop, measure_legs
+from mcmine.decision.route import MOST_STOPS, ROUTE, first_stop, measure_legs
 from mcmine.decision.walking import NO_WAY, QUEUE, STEPS, spread
+from mcmine.game.grid import NO_SQUARE
 from mcmine.game.view import View
 from mcmine.support.arrays import Bools, Floats, Ints
-from mcmine.support.compiled import Record, inner, kernel, new_record
+from mcmine.support.compiled import Record, inner, kernel, per_thread
 
 # The steps that each square still to be opened will take at a reach of 1.
 _STEPS_PER_SQUARE = 0.4
@@ -21,7 +21,7 @@ _UNLOCKED = 0.5
 # square's pocket, and for each step towards the middle of what is still covered.
 _CROWDED, _ROOMY, _CENTRAL = 0.12, 0.3, 0.28
 
-_local = threading.local()
+_route = per_thread(ROUTE)
 
 
 def net_of_walking(view: View) -> float:
@@ -99,10 +99,3 @@ def _middle(pocket: Ints, cols: int) -> tuple[float, float]:
             cols_in_all += square % cols
             count += 1
     return rows_in_all / count, cols_in_all / count
-
-
-def _route() -> Record:
-    """This thread's working memory."""
-    if not hasattr(_local, "route"):
-        _local.route = new_record(ROUTE)
-    return _local.route

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from mcmine.decision.quick import NO_SQUARE, any_square, open_to, walls_beside
-from mcmine.game.grid import PEEKED
+from mcmine.decision.quick import any_square, open_to, walls_beside
+from mcmine.game.grid import NO_SQUARE, PEEKED
 from mcmine.game.moves import STOP, Move, move_at
 from mcmine.game.view import View
 from mcmine.inference.logic import MINED, UNKNOWN, proved_board

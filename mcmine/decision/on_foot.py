@@ -8,10 +8,9 @@ import numpy as np
 
 from mcmine.decision.advice import Advice
 from mcmine.decision.errands import net_of_walking, next_errand
-from mcmine.decision.route import NO_SQUARE
 from mcmine.decision.values import best_square
 from mcmine.decision.walking import NO_WAY, walk_to_nearest, ways
-from mcmine.game.grid import COVERED
+from mcmine.game.grid import COVERED, NO_SQUARE
 from mcmine.game.moves import STOP, Move, move_at
 from mcmine.game.rules import Rules
 from mcmine.game.view import View

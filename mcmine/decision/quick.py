@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.decision.walking import reachable
-from mcmine.game.grid import MINE
+from mcmine.game.grid import MINE, NO_SQUARE
 from mcmine.game.moves import STOP, Move, move_at
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
@@ -20,7 +20,6 @@ from mcmine.support.compiled import inner, kernel
 
 # What a policy can do with the square that it picks.
 OPEN, PEEK, QUIT = 0, 1, 2
-NO_SQUARE = -1
 # How a policy picks its square. The ladder's generations are 1 to 5.
 AT_RANDOM, SAFEST = -1, 0
 # Risks this close differ only by rounding.

@@ -17,12 +17,11 @@ from mcmine.game.position import Position
 from mcmine.inference.base import Posterior
 from mcmine.inference.exact.posterior import ExactPosterior
 from mcmine.inference.logic import touches
-from mcmine.inference.priors import Density
+from mcmine.inference.priors import ANY_COUNT
 from mcmine.support.arrays import Floats, Ints
 from mcmine.support.compiled import inner, kernel
 
 _LARGEST_REGION = 30
-_ANY_COUNT = Density(0.5)
 
 
 def closed_regions(posterior: Posterior) -> list[Ints]:
@@ -49,7 +48,7 @@ def solve_region(
     None if the region's total can vary, which ties it to the rest, or if the search is too large.
     """
     alone = _isolate(posterior.position, posterior.p_mine, region)
-    layouts = ExactPosterior(alone, _ANY_COUNT).layouts(effort.layouts)
+    layouts = ExactPosterior(alone, ANY_COUNT).layouts(effort.layouts)
     if layouts is None or np.ptp(layouts.mines.sum(axis=(1, 2))) > 0:
         return None
     values = solve(alone, layouts, stakes, dataclasses.replace(effort, complete=True), deadline)

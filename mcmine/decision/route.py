@@ -7,11 +7,11 @@ each square that is opened may prove more, so the route is planned afresh.
 import numpy as np
 
 from mcmine.decision.walking import QUEUE, STEPS, TARGET, spread
+from mcmine.game.grid import NO_SQUARE
 from mcmine.support.arrays import Bools, Ints
 from mcmine.support.compiled import Record, inner, kernel, record_layout
 
 MOST_STOPS = 12
-NO_SQUARE = -1
 _LONGEST_SHIFT = 3
 # Beside the first leg, the later ones count for this much: most will have changed by their turn.
 _LATER_LEGS = 0.125

@@ -10,6 +10,8 @@ from mcmine.support.errors import McmineError, TooLarge
 
 MAX_SIDE = 1024
 MAX_SQUARES = 256 * 256
+# In place of a flat square, where there is none.
+NO_SQUARE = -1
 
 # A square's *content* is its number, 0 to 8, or MINE.
 MINE = 9

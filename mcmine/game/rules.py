@@ -64,8 +64,13 @@ class Rules:
 
     @property
     def scored(self) -> bool:
-        """Whether the aim is points rather than the chance of winning."""
+        """Whether points and costs count, as they do in a duel too."""
         return self.goal in ("points", "doubled")
+
+    @property
+    def in_points(self) -> bool:
+        """Whether a move's value is expected points. Otherwise it is a chance of winning."""
+        return self.scored and self.players == 1
 
     @classmethod
     def classic(cls, start: Start = "safe") -> "Rules":

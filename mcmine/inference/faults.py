@@ -7,11 +7,10 @@ from mcmine.game.position import Position
 from mcmine.inference.exact.engine import count, engine_for
 from mcmine.inference.exact.memory import COUNTED, IMPOSSIBLE
 from mcmine.inference.logic import BLANK, board_for, prove
-from mcmine.inference.priors import Density, Prior, layout_log_weights
+from mcmine.inference.priors import ANY_COUNT, Prior, layout_log_weights
 from mcmine.support.arrays import Ints, Square
 from mcmine.support.errors import InconsistentPosition
 
-_ANY_COUNT = Density(0.5)
 # Each suspect costs a count, so only so many are tried, and each count is kept small.
 _MOST_SUSPECTS = 300
 _BUDGET = 50_000
@@ -19,10 +18,10 @@ _BUDGET = 50_000
 
 def explain(position: Position, prior: Prior) -> InconsistentPosition:
     """The error for a position that no layout fits under `prior`."""
-    if not _is_impossible(position, _ANY_COUNT):
+    if not _is_impossible(position, ANY_COUNT):
         return _blame_count(position, prior)
     clue = _first_conflicting_clue(position)
-    if not _is_impossible(position.without_flags(), _ANY_COUNT):
+    if not _is_impossible(position.without_flags(), ANY_COUNT):
         return _blame_flags(position, clue)
     return _blame_clue(position, _first_conflicting_clue(position.without_flags()))
 
@@ -49,7 +48,7 @@ def _first_conflicting_clue(position: Position) -> Square:
     fitting, conflicting = 0, len(clues)
     while conflicting - fitting > 1:
         middle = (fitting + conflicting) // 2
-        if _is_impossible(position, _ANY_COUNT, clues[middle:]):
+        if _is_impossible(position, ANY_COUNT, clues[middle:]):
             conflicting = middle
         else:
             fitting = middle
@@ -65,7 +64,7 @@ def _nearest(position: Position, squares: Ints, centre: Square) -> list[Square]:
 def _blame_flags(position: Position, clue: Square) -> InconsistentPosition:
     flags = _nearest(position, np.flatnonzero(position.known_mines), clue)
     for flag in flags:
-        if not _is_impossible(position.with_cell(flag, COVERED), _ANY_COUNT):
+        if not _is_impossible(position.with_cell(flag, COVERED), ANY_COUNT):
             message = (
                 f"the flag at {flag} does not fit the clue at {clue}; without it the clues agree"
             )
@@ -82,7 +81,7 @@ def _blame_clue(position: Position, clue: Square) -> InconsistentPosition:
         return InconsistentPosition(message, [clue])
     # Any clue of a conflict may be the wrong one: name those that alone would end it.
     others = [s for s in _nearest(bare, np.flatnonzero(bare.clues >= 0), clue)[:25] if s != clue]
-    rivals = [s for s in others if not _is_impossible(bare, _ANY_COUNT, np.array([bare.flat(s)]))]
+    rivals = [s for s in others if not _is_impossible(bare, ANY_COUNT, np.array([bare.flat(s)]))]
     against = f"the clues at {', '.join(map(str, rivals))}" if rivals else "the clues before it"
     if len(rivals) == 1:
         against = f"the clue at {rivals[0]}"
@@ -91,9 +90,9 @@ def _blame_clue(position: Position, clue: Square) -> InconsistentPosition:
 
 
 def _blame_count(position: Position, prior: Prior) -> InconsistentPosition:
-    if _status(position, _ANY_COUNT) != COUNTED:
+    if _status(position, ANY_COUNT) != COUNTED:
         return InconsistentPosition(f"no layout fits both the clues and the mine count of {prior}")
-    engine = engine_for(position, _ANY_COUNT, _BUDGET)
+    engine = engine_for(position, ANY_COUNT, _BUDGET)
     fewest = int(engine.placed)
     most = fewest + int(engine.sums_width) - 1 + int(engine.frames[0]["outside"])
     allowed = np.flatnonzero(layout_log_weights(prior, position.cells.size) > -np.inf)

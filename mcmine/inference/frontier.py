@@ -7,7 +7,7 @@ import numpy as np
 from mcmine.game.position import Position
 from mcmine.inference.exact.engine import engine_for, plan_frontier
 from mcmine.inference.logic import MINED, SAFE, UNKNOWN, proved_board
-from mcmine.inference.priors import Density
+from mcmine.inference.priors import ANY_COUNT
 from mcmine.support.arrays import Bools, Ints
 
 
@@ -42,7 +42,7 @@ class Frontier(NamedTuple):
 
 
 def split_frontier(position: Position) -> Frontier:
-    board, engine = proved_board(position), engine_for(position, Density(0.5))
+    board, engine = proved_board(position), engine_for(position, ANY_COUNT)
     plan_frontier(engine, board)
     size = position.cells.size
     known, need, is_clue = board.known[:size], board.need[:size], board.is_clue[:size] > 0

@@ -11,6 +11,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from mcmine.game.view import View
 from mcmine.support.arrays import Floats
 from mcmine.support.errors import McmineError
 
@@ -90,6 +91,11 @@ class UnknownCount(Prior):
 _UNUSUAL_TOTAL_WEIGHT = 0.002
 
 
+def usual_prior(view: View) -> Prior:
+    """What a player believes by default: the count, unless it is withheld."""
+    return UnknownCount() if view.mines is None else Count(view.mines)
+
+
 @functools.lru_cache(maxsize=64)
 def layout_log_weights(prior: Prior, squares: int) -> Floats:
     """`prior.log_weights`, remembered. It is shared: do not write to it."""
@@ -122,3 +128,7 @@ def _check_count(mines: int) -> None:
 def _check_density(density: float) -> None:
     if not (isinstance(density, Real) and 0 < float(density) < 1):
         raise McmineError(f"a density lies strictly between 0 and 1, not {density!r}")
+
+
+# Every layout weighs the same, for questions that only the clues decide.
+ANY_COUNT = Density(0.5)

@@ -11,9 +11,9 @@ from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.frontier import split_frontier
 from mcmine.inference.methods import posterior
+from mcmine.inference.priors import usual_prior
 from mcmine.study.config import Source, read_config
 from mcmine.study.design import design_study
-from mcmine.study.guesses import usual_prior
 from mcmine.study.positions import deal_position
 
 # A smaller standard error is rounding: the square's chance was summed, not sampled.

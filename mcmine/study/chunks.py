@@ -17,6 +17,7 @@ from mcmine.study.keys import Kind
 from mcmine.study.timing import warm_clock
 from mcmine.study.variables import Record, record_dtype
 from mcmine.support.errors import McmineError
+from mcmine.support.wording import printable
 
 _LONGEST_MESSAGE = 300
 
@@ -91,5 +92,4 @@ def _measurer(chunk: Chunk) -> Callable[[int], list[Record]]:
 
 def describe(error: BaseException) -> str:
     """An error as one printable line."""
-    text = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_MESSAGE]
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    return printable(" ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_MESSAGE])

@@ -104,8 +104,7 @@ def note_turn(game: Game, player: Watched, turn: Turn) -> None:
         player.guesses += is_guess(turn, player.agent, is_alone, game.field)
     is_first = advice is not None and math.isnan(player.predicted) and has_started(turn.view)
     if is_first and (advice := advice_for(turn, advice)):
-        in_points = game.rules.scored and game.rules.players == 1
-        player.predicted = advice.value + (turn.view.score if in_points else 0.0)
+        player.predicted = advice.value + (turn.view.score if game.rules.in_points else 0.0)
 
 
 def _turns_despite_errors(game: Game, players: list[Watched], seed: int) -> Iterator[Turn]:

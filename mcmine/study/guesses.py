@@ -10,12 +10,8 @@ from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.logic import deduce
 from mcmine.inference.methods import posterior
-from mcmine.inference.priors import Count, Prior, UnknownCount
+from mcmine.inference.priors import usual_prior
 from mcmine.support.errors import McmineError
-
-
-def usual_prior(view: View) -> Prior:
-    return UnknownCount() if view.mines is None else Count(view.mines)
 
 
 def has_started(view: View) -> bool:

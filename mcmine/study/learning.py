@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from mcmine.inference.methods import posterior
+from mcmine.inference.priors import usual_prior
 from mcmine.study.config import Source, read_config
 from mcmine.study.design import design_study
 from mcmine.study.games import Table
-from mcmine.study.guesses import usual_prior
 
 
 def density_estimates(config: Source) -> pd.DataFrame:

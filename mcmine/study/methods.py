@@ -10,9 +10,9 @@ import numpy as np
 from mcmine.game.boardsets import game_generator
 from mcmine.game.view import View
 from mcmine.inference.methods import posterior
+from mcmine.inference.priors import usual_prior
 from mcmine.study.boards import Boards
 from mcmine.study.entrants import Entrant
-from mcmine.study.guesses import usual_prior
 from mcmine.study.positions import deal_position
 from mcmine.study.values import advice_at, advice_from, value_of
 from mcmine.study.variables import METHOD_OUTCOMES, Record

@@ -9,8 +9,9 @@ from mcmine.game.position import Position
 from mcmine.game.view import View
 from mcmine.inference.logic import deduce
 from mcmine.inference.methods import posterior
+from mcmine.inference.priors import usual_prior
 from mcmine.study.boards import Boards
-from mcmine.study.guesses import has_started, usual_prior
+from mcmine.study.guesses import has_started
 from mcmine.support.errors import McmineError
 
 _MOST_DEALS = 1000

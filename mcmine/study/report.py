@@ -9,6 +9,7 @@ import pandas as pd
 
 from mcmine.study.groups import role_and_unit
 from mcmine.study.intervals import POWER
+from mcmine.support.wording import printable
 
 if TYPE_CHECKING:
     from mcmine.study.comparison import Comparison
@@ -33,7 +34,7 @@ def label_text(label: Any) -> str:
     """A coordinate as a config would have it."""
     if isinstance(label, float):
         return "none" if math.isinf(label) else f"{label:g}"
-    return _printable(str(label))
+    return printable(str(label))
 
 
 def _sections(comparison: "Comparison") -> Iterator[str]:
@@ -59,7 +60,7 @@ def _sections(comparison: "Comparison") -> Iterator[str]:
             title = "Each agent's first forecast, in the games where it made one:"
             yield f"{title}\n{_table(forecasts, who | columns)}"
     for label, game, message in json.loads(dataset.attrs.get("errors", "[]")):
-        yield _printable(f"{label} first failed in {unit} {game}: {message}")
+        yield printable(f"{label} first failed in {unit} {game}: {message}")
     if "earlier_fingerprints" in dataset.attrs:
         yield "These results come from more than one version of the code."
 
@@ -164,13 +165,9 @@ def interval_writer(name: str, is_rate: bool, sign: str = "") -> Callable[[Any],
 def _table(frame: pd.DataFrame, columns: Columns) -> str:
     rows = frame.to_dict("records")
     lines = [list(columns), *([write(row) for write in columns.values()] for row in rows)]
-    return _aligned([[_printable(text) for text in line] for line in lines])
+    return _aligned([[printable(text) for text in line] for line in lines])
 
 
 def _aligned(lines: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -7,6 +7,7 @@ import functools
 import hashlib
 import mmap
 import re
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -62,6 +63,18 @@ class _OwnedRecord:
 def new_record(layout: np.dtype[Any]) -> Record:
     """A zeroed record. Pages that are never touched take no memory."""
     return _OwnedRecord(layout)
+
+
+def per_thread(layout: np.dtype[Any]) -> Callable[[], Record]:
+    """A function that gives the calling thread its own record, the same one each time."""
+    local = threading.local()
+
+    def own_record() -> Record:
+        if not hasattr(local, "record"):
+            local.record = new_record(layout)
+        return local.record
+
+    return own_record
 
 
 def record_layout(**fields: Any) -> np.dtype[Any]:

@@ -12,9 +12,9 @@ from rich.text import Text
 from mcmine.decision.advice import Advice, Option
 from mcmine.game.moves import Move
 from mcmine.inference.base import Posterior
-from mcmine.inference.wording import percent
 from mcmine.support.arrays import Bools, Floats
 from mcmine.support.errors import McmineError, unknown_choice
+from mcmine.support.wording import percent
 from mcmine.viz.terminal import render
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")

@@ -122,11 +122,6 @@ def error_scene(posterior: Posterior, reference: Posterior, limit: float) -> Sce
     return Scene(_tiles(posterior, errors, scale, certain=agreed), scale, [], caption)
 
 
-def in_chances(advice: Advice) -> bool:
-    """Whether its values are chances of winning, and not points."""
-    return not advice.rules.scored or advice.rules.players == 2
-
-
 def _layer(subject: Subject, layer: str) -> tuple[Floats, Scale]:
     posterior = subject.posterior if isinstance(subject, Advice) else subject
     name = LAYERS[layer]
@@ -142,9 +137,8 @@ def _layer(subject: Subject, layer: str) -> tuple[Floats, Scale]:
         )
     values = getattr(subject, layer)
     low, high = _range(values[subject.position.covered & ~subject.posterior.mined])
-    return values, Scale(
-        name, palette.WORTH, 0.0 if layer == "evoi" else low, high, in_chances(subject)
-    )
+    low = 0.0 if layer == "evoi" else low
+    return values, Scale(name, palette.WORTH, low, high, percent=not subject.rules.in_points)
 
 
 def _range(values: Floats) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from collections import deque
 
 from pydantic import BaseModel
 
-from mcmine.inference.wording import percent
+from mcmine.support.wording import percent
 
 WINDOW = 20  # boards in the moving average, as in the real client's graph
 _REMEMBERED_BOARDS = 1024

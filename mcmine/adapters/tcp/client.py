@@ -47,7 +47,7 @@ def _await_greeting(connection: Connection) -> None:
             break
     if words[:2] != wire.GREETING.lower().split():
         raise McmineError(
-            f"{connection.address} said '{wire.printable(first)}', not '{wire.GREETING}'; "
+            f"{connection.address} said '{wire.excerpt(first)}', not '{wire.GREETING}'; "
             "check --port and --dialect"
         )
 
@@ -86,7 +86,7 @@ def _read_result(words: list[str], tracker: Tracker, complaint: str) -> Result:
     pairs = wire.read_pairs(words)
     if not {"outcome", "score"} <= pairs.keys():
         raise McmineError("it needs an outcome and a score")
-    outcome, score = wire.printable(pairs["outcome"]), float(pairs["score"])
+    outcome, score = wire.excerpt(pairs["outcome"]), float(pairs["score"])
     rival_score = float(pairs["rival"]) if "rival" in pairs else None
     view = tracker.view()._replace(score=score)
     return Result(view, outcome, score, rival_score, complaint if outcome == "forfeit" else "")
@@ -103,7 +103,7 @@ def _next_message(connection: Connection) -> tuple[str, list[str], str]:
 
 
 def _error_text(line: str) -> str:
-    return wire.printable(line.strip()[len("error") :].strip(), 200)
+    return wire.excerpt(line.strip()[len("error") :].strip(), 200)
 
 
 @contextlib.contextmanager
@@ -111,5 +111,5 @@ def _reading(line: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        cause = wire.printable(str(error), 200)
-        raise McmineError(f"cannot read the server's '{wire.printable(line)}': {cause}") from None
+        cause = wire.excerpt(str(error), 200)
+        raise McmineError(f"cannot read the server's '{wire.excerpt(line)}': {cause}") from None

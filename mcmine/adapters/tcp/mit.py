@@ -7,7 +7,7 @@ import numpy as np
 
 from mcmine.adapters.tcp.connection import Connection, Disconnected
 from mcmine.adapters.tcp.pilot import Pilot, Result
-from mcmine.adapters.tcp.wire import printable
+from mcmine.adapters.tcp.wire import excerpt
 from mcmine.game.field import Field
 from mcmine.game.grid import check_shape
 from mcmine.game.moves import Move
@@ -65,7 +65,7 @@ def _read_greeting(connection: Connection) -> tuple[int, int]:
         except Disconnected:
             break
     raise McmineError(
-        f"{connection.address} said '{printable(greeting)}', with no 'X columns by Y rows'; "
+        f"{connection.address} said '{excerpt(greeting)}', with no 'X columns by Y rows'; "
         "check --port and --dialect"
     )
 

@@ -72,8 +72,8 @@ class ClientSeat:
         line = await self._exchange(wire.GREETING)
         verb, *name = line.split() or [""]
         if verb.lower() != "hello":
-            raise Forfeit(f"expected HELLO name, not '{wire.printable(line)}'")
-        self.name = f"{wire.printable(' '.join(name), 40) or 'anonymous'} ({self.name})"
+            raise Forfeit(f"expected HELLO name, not '{wire.excerpt(line)}'")
+        self.name = f"{wire.excerpt(' '.join(name), 40) or 'anonymous'} ({self.name})"
 
     def begin(self, view: View) -> None:
         self.tell(wire.game_line(view))

@@ -10,6 +10,7 @@ from mcmine.game.referee import Shown
 from mcmine.game.rules import Rules
 from mcmine.game.view import Rival, View
 from mcmine.support.errors import IllegalMove, McmineError
+from mcmine.support.wording import printable
 
 PORT = 2007
 GREETING = "MCMINE 1"
@@ -33,10 +34,9 @@ def decode(line: bytes) -> str:
     return line.decode("utf-8", "replace").lstrip("\ufeff").rstrip("\r\n")
 
 
-def printable(text: str, limit: int = 60) -> str:
-    """A peer's text, cut short and with nothing in it that a terminal would obey."""
-    kept = "".join(letter if letter.isprintable() else "?" for letter in text[:limit])
-    return kept + "..." * (len(text) > limit)
+def excerpt(text: str, limit: int = 60) -> str:
+    """A peer's text, cut short and made printable."""
+    return printable(text[:limit]) + "..." * (len(text) > limit)
 
 
 def number_text(number: float) -> str:
@@ -110,7 +110,7 @@ def read_move(line: str) -> Move:
             except ValueError:
                 pass
     raise IllegalMove(
-        f"cannot read '{printable(line)}'; send OPEN r c, PEEK r c, MOVE r c, FLAG r c or STOP"
+        f"cannot read '{excerpt(line)}'; send OPEN r c, PEEK r c, MOVE r c, FLAG r c or STOP"
     )
 
 

@@ -16,7 +16,7 @@ from mcmine.game.moves import Move
 from mcmine.game.referee import Game
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
-from mcmine.inference.wording import percent
+from mcmine.support.wording import percent
 
 # Unless told, fewer games are played out as each gets longer.
 _FEWEST_GAMES, _MOST_GAMES, _SQUARES_IN_ALL = 20, 400, 20_000
@@ -66,7 +66,7 @@ def _own_figures(
     if advice is None or advice.move != move:
         return None, None
     value = advice.value, advice.basis
-    if view.rules.players == 2 or not view.rules.scored:
+    if not view.rules.in_points:
         return None, value
     return value, None if advice.win_chance is None else (advice.win_chance, advice.basis)
 

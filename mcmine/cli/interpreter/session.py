@@ -20,7 +20,7 @@ from mcmine.game.position import Position
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.methods import posterior
-from mcmine.inference.priors import Count, UnknownCount
+from mcmine.inference.priors import usual_prior
 from mcmine.support.errors import InconsistentPosition, McmineError
 from mcmine.viz.terminal import render
 
@@ -183,9 +183,8 @@ class Session:
             self._setup = self._game().updated({"mines": parsed.mines})
 
     def _belief(self, view: View) -> Posterior:
-        prior = UnknownCount() if view.mines is None else Count(view.mines)
         try:
-            return posterior(view.position, prior, seed=self._seed)
+            return posterior(view.position, usual_prior(view), seed=self._seed)
         except InconsistentPosition as error:
             raise McmineError(f"impossible board: {error}") from error
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mcmine.decision.quick import NO_SQUARE, stakes_of
+from mcmine.decision.quick import stakes_of
+from mcmine.game.grid import NO_SQUARE
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Bools, Floats, Ints

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.decision.ladder import FIRST_WITH_PAIRS, WITHHELD, guess
-from mcmine.decision.quick import NO_SQUARE, OPEN, QUIT, SAFEST, Policy, Stakes, choose
+from mcmine.decision.quick import OPEN, QUIT, SAFEST, Policy, Stakes, choose
 from mcmine.decision.rollout.table import State, begin, is_free, is_over, outcome, play, table_for
-from mcmine.game.grid import COVERED
+from mcmine.game.grid import COVERED, NO_SQUARE
 from mcmine.game.mechanics import fill_contents
 from mcmine.game.view import View
 from mcmine.inference.exact.engine import count, engine_for

@@ -77,10 +77,8 @@ class Rollouts:
 
     def _race(self, view: View, moves: list[Move], fields: Fields, games: PlayOuts) -> Race:
         actions = np.array([as_action(move, view.position.cols) for move in moves])
-        in_points = view.rules.scored and view.rules.players == 1
-        race = Race(
-            fields.risk(actions[:, 1]), _if_mined(view, moves), POINTS if in_points else WIN
-        )
+        measure = POINTS if view.rules.in_points else WIN
+        race = Race(fields.risk(actions[:, 1]), _if_mined(view, moves), measure)
         paid = view.score + _walking_costs(view, moves)
         seconds_each = math.inf
         while size := self._next_heat(race, fields, seconds_each):

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcmine.decision.quick import NO_SQUARE, OPEN, PEEK, stakes_of
-from mcmine.game.grid import COVERED, MAX_SQUARES, MINE
+from mcmine.decision.quick import OPEN, PEEK, stakes_of
+from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, NO_SQUARE
 from mcmine.game.mechanics import is_won, match_points, points, reveal
 from mcmine.game.position import Position
 from mcmine.game.view import Rival, View

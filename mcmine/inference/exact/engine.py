@@ -76,7 +76,6 @@ def recount(engine: Record, board: Record, p_mine: Floats) -> float:
     """Count the top frame. Returns its log weight, which is -inf unless `status` is COUNTED."""
     frame, top = engine.frames[engine.depth], engine.top
     top.states, top.edges, top.counts = frame.base.states, frame.base.edges, frame.base.counts
-    engine.recounts += 1
     engine.status = COUNTED
     for index in range(frame.base.parts, top.parts):
         engine.status = count_forward(engine, board, engine.parts[index])

@@ -98,7 +98,6 @@ ENGINE = record_layout(
     budget=np.int64,
     depth=np.int64,
     status=np.int64,
-    recounts=np.int64,
     top=TOPS,
     # The prior
     fewest=np.int64,

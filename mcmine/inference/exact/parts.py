@@ -11,13 +11,11 @@ from mcmine.inference.exact.sweep import count_forward, weigh_backward
 from mcmine.inference.faults import explain
 from mcmine.inference.frontier import Part
 from mcmine.inference.logic import proved_board
-from mcmine.inference.priors import Density
+from mcmine.inference.priors import ANY_COUNT
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.chance import new_stream
 from mcmine.support.compiled import Record, kernel
 from mcmine.support.errors import TooLarge
-
-_ANY_COUNT = Density(0.5)
 
 
 class PartCounts:
@@ -49,10 +47,10 @@ class PartCounts:
         return layouts[:, self._part.squares]
 
     def _counted(self) -> Record:
-        engine = engine_for(self._position, _ANY_COUNT, self._budget)
+        engine = engine_for(self._position, ANY_COUNT, self._budget)
         status = _count_part(engine, proved_board(self._position), int(self._part.clues[0]))
         if status == IMPOSSIBLE:
-            raise explain(self._position, _ANY_COUNT)
+            raise explain(self._position, ANY_COUNT)
         if status == TOO_LARGE:
             raise TooLarge(f"this part needs more than {self._budget:,} states")
         return engine

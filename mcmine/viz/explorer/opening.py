@@ -11,8 +11,8 @@ from mcmine.game.position import Position
 from mcmine.game.referee import Game
 from mcmine.game.rules import Rules
 from mcmine.inference.priors import Prior
-from mcmine.inference.wording import percent
 from mcmine.support.errors import McmineError
+from mcmine.support.wording import percent
 from mcmine.viz.explorer.frames import Frame
 from mcmine.viz.explorer.session import Session
 

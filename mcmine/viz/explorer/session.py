@@ -22,8 +22,7 @@ from mcmine.game.referee import Game
 from mcmine.game.rules import Goal, Rules
 from mcmine.game.view import View
 from mcmine.inference.methods import METHODS, check_method
-from mcmine.inference.priors import Count, CountBetween, Density, Prior, UnknownCount
-from mcmine.study.guesses import usual_prior
+from mcmine.inference.priors import Count, CountBetween, Density, Prior, UnknownCount, usual_prior
 from mcmine.support.errors import IllegalMove, unknown_choice
 from mcmine.viz.explorer.frames import Frame, deal_behind
 from mcmine.viz.scene import LAYERS

@@ -11,13 +11,13 @@ from mcmine.game.boardsets import BOARD_SETS
 from mcmine.game.files.text import MAX_FILE_BYTES
 from mcmine.game.rules import Goal
 from mcmine.inference.priors import Count, CountBetween, Density, Prior, UnknownCount
-from mcmine.inference.wording import percent
 from mcmine.support.arrays import Square
 from mcmine.support.errors import InconsistentPosition, McmineError
 from mcmine.support.notices import log
+from mcmine.support.wording import percent
 from mcmine.viz.explorer.frames import Frame
 from mcmine.viz.explorer.session import NO_HINTS, Session
-from mcmine.viz.scene import FLAG_TILE, MINE_TILE, SAFE_TILE, Scene, Tile, in_chances, scene_of
+from mcmine.viz.scene import FLAG_TILE, MINE_TILE, SAFE_TILE, Scene, Tile, scene_of
 
 Json = dict[str, Any]
 
@@ -157,7 +157,7 @@ def _option(advice: Advice, option: Option) -> Json:
 def _worth(advice: Advice, value: float) -> str:
     if not math.isfinite(value):
         return ""
-    return percent(value) if in_chances(advice) else f"{value:.2f}"
+    return f"{value:.2f}" if advice.rules.in_points else percent(value)
 
 
 def _status(frame: Frame) -> str:

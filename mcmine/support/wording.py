@@ -1,4 +1,4 @@
-"""Chances in words."""
+"""Chances and foreign text, made fit to show."""
 
 
 def percent(chance: float, digits: int = 1) -> str:
@@ -11,3 +11,8 @@ def percent(chance: float, digits: int = 1) -> str:
     if 100 * chance > 100 - step:
         return f">{100 - step:.{digits}f}%"
     return f"{100 * chance:.{digits}f}%"
+
+
+def printable(text: str) -> str:
+    """The text with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

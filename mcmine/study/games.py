@@ -7,6 +7,7 @@ from typing import Any
 from mcmine.agents.match import Turn, turns
 from mcmine.agents.protocol import Agent
 from mcmine.game.boardsets import game_generator
+from mcmine.game.mechanics import match_points
 from mcmine.game.moves import Move
 from mcmine.game.referee import Game
 from mcmine.game.view import View
@@ -124,10 +125,10 @@ def _turns_despite_errors(game: Game, players: list[Watched], seed: int) -> Iter
 def _values(game: Game, seat: int, player: Watched) -> tuple[Any, ...]:
     """In the order of `variables.GAME`, or of `variables.DUEL`."""
     account, rules, score = game.players[seat], game.rules, game.score(seat)
-    won, match_points = account.outcome == "cleared", []
+    won, duel_values = account.outcome == "cleared", []
     if rules.players == 2:
-        lead = score - game.score(1 - seat)
-        won, match_points = lead > 0, [0.5 if lead == 0 else float(lead > 0)]
+        share = match_points(score, game.score(1 - seat))
+        won, duel_values = share == 1, [share]
     return (
         GAME_OUTCOMES.index(account.outcome) if player.error is None else _ERROR,
         score,
@@ -145,7 +146,7 @@ def _values(game: Game, seat: int, player: Watched) -> tuple[Any, ...]:
         rules.c_dead,
         math.inf if rules.c_peek is None else rules.c_peek,
         game.perfect_score,
-        *match_points,
+        *duel_values,
     )
 
 

@@ -5,7 +5,7 @@ Run it from the repository's root: python -m benchmarks.duel_minimax
 
 import numpy as np
 
-from mcmine.decision.duel import advise_duel
+from mcmine.decision.duel.advisor import advise_duel
 from tests.decision.minimax import tiny_duel
 
 POSITIONS = 200

@@ -1,4 +1,4 @@
-"""Fit `HAZARD` and `TEETHING` of decision/duel.py: how far a lone player gets after a guess."""
+"""Fit `HAZARD` and `TEETHING` of decision/duel/advisor.py: how far a lone player gets after a guess."""
 
 import dataclasses
 
@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 import mcmine as mm
 from mcmine.agents.baselines import Safest
-from mcmine.decision.duel_race import BREAKOUT
+from mcmine.decision.duel.race import BREAKOUT
 from mcmine.game.boardsets import deal
 
 GAMES, SEED = 3000, 9000

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcmine.agents.deducer import Deducer
 from mcmine.decision.advice import Advice
-from mcmine.decision.duel import advise_duel, routine_moves
+from mcmine.decision.duel.advisor import advise_duel, routine_moves
 from mcmine.decision.effort import Deadline, Effort
 from mcmine.decision.on_foot import Route, walk
 from mcmine.decision.solo import advise_solo

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcmine.decision.advice import Advice
-from mcmine.decision.duel import advise_duel
+from mcmine.decision.duel.advisor import advise_duel
 from mcmine.decision.effort import Deadline, Effort
 from mcmine.decision.on_foot import advise_on_foot
 from mcmine.decision.solo import advise_solo

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 import mcmine as mm
 from mcmine.agents.match import play_game
 from mcmine.agents.registry import make_agent
-from mcmine.decision.duel import advise_duel, race_at
-from mcmine.decision.duel_endgame import solve_duel
-from mcmine.decision.duel_moves import Match
-from mcmine.decision.duel_race import open_play
+from mcmine.decision.duel.advisor import advise_duel, race_at
+from mcmine.decision.duel.endgame import solve_duel
+from mcmine.decision.duel.moves import Match
+from mcmine.decision.duel.race import open_play
 from mcmine.game.boardsets import deal
 from mcmine.game.field import RandomField
 from mcmine.game.mechanics import match_points

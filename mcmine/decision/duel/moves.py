@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from mcmine.decision.duel_floods import (
+from mcmine.decision.duel.floods import (
     expected_flood,
     flood_size,
     prospect_of,
     unknown_beside,
     zero_chance,
 )
-from mcmine.decision.duel_race import Race, alone, open_play, out, to_move
+from mcmine.decision.duel.race import Race, alone, open_play, out, to_move
 from mcmine.game.grid import CONTENTS, MINE, NO_SQUARE
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.compiled import Record, inner, kernel

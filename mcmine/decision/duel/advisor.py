@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from mcmine.decision.advice import Advice, Basis
-from mcmine.decision.duel_endgame import MOST_SQUARES, solve_duel
-from mcmine.decision.duel_floods import SURVEY, take_survey
-from mcmine.decision.duel_moves import (
+from mcmine.decision.duel.endgame import MOST_SQUARES, solve_duel
+from mcmine.decision.duel.floods import SURVEY, take_survey
+from mcmine.decision.duel.moves import (
     GAIN,
     MOST_CANDIDATES,
     OPEN,
@@ -17,7 +17,7 @@ from mcmine.decision.duel_moves import (
     shortlist,
     weigh_squares,
 )
-from mcmine.decision.duel_race import Race
+from mcmine.decision.duel.race import Race
 from mcmine.decision.effort import NO_DEADLINE, Deadline
 from mcmine.decision.walking import NO_WAY, ways
 from mcmine.game.grid import CONTENTS, COVERED, MINE, PEEKED

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcmine.decision.duel_moves import Match
+from mcmine.decision.duel.moves import Match
 from mcmine.decision.effort import NO_DEADLINE, Deadline
 from mcmine.game.field import Field
 from mcmine.game.grid import MINE

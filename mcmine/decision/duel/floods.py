@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mcmine.decision.duel_race import Prospect
+from mcmine.decision.duel.race import Prospect
 from mcmine.decision.pockets import find_pockets
 from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, NO_SQUARE, PEEKED
 from mcmine.game.mechanics import distance

@@ -15,7 +15,7 @@ import numpy as np
 
 from mcmine.agents.baselines import FUTURE, PEEK_FUTURE, PEEK_MARGIN, Safest
 from mcmine.agents.match import play_game
-from mcmine.decision.quick import PEEK, QUIT, SAFEST, Policy, Stakes, stakes_of, weigh
+from mcmine.decision.quick import PEEK, QUIT, SAFEST, GuessCosts, Policy, guess_costs, weigh
 from mcmine.game.boardsets import deal
 
 SEEDS = range(9000, 10000)
@@ -33,7 +33,7 @@ class Recorder(Safest):
 
     def guess(self, view, posterior):
         move = super().guess(view, posterior)
-        if stakes_of(view).is_free:
+        if guess_costs(view).is_free:
             return move
         is_mine = self.game.field.mines[move.row, move.col]
         safe_left = (1 - posterior.p_mine[view.position.covered]).sum()
@@ -61,7 +61,7 @@ def scores(policy, guesses, games):
     for index, (first, end, opened, c_dead, c_peek) in enumerate(games):
         costs = 0.0
         for risk, safe_left, so_far, is_mine in guesses[int(first) : int(end)]:
-            action = weigh(policy, Stakes(c_dead, c_peek, False), risk, safe_left)
+            action = weigh(policy, GuessCosts(c_dead, c_peek, False), risk, safe_left)
             if action == PEEK:
                 costs, c_peek = costs + c_peek, math.inf
             elif action == QUIT or is_mine:

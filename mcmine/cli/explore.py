@@ -65,7 +65,7 @@ def explore(
 def _serve(session: "Session", port: int, browser: bool) -> None:
     import webbrowser
 
-    from mcmine.adapters.hunter.server import bind, make_server, url_of
+    from mcmine.adapters.web import bind, make_server, url_of
     from mcmine.viz.explorer.server import create_app
 
     with bind("127.0.0.1", port) as listener, contextlib.suppress(KeyboardInterrupt):

@@ -25,7 +25,7 @@ def hunter(
     """
     from mcmine.adapters.hunter.app import create_app
     from mcmine.adapters.hunter.responder import Responder, log
-    from mcmine.adapters.hunter.server import bind, make_server, url_of
+    from mcmine.adapters.web import bind, make_server, url_of
 
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))

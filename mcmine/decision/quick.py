@@ -42,8 +42,13 @@ class Policy(NamedTuple):
     peek_margin: float = math.inf
 
 
-class Stakes(NamedTuple):
-    """What the next guess can cost. `c_peek` is infinite when there is no peek left."""
+class GuessCosts(NamedTuple):
+    """What the next guess can cost.
+
+    Attributes:
+        c_peek: Infinite when there is no peek left.
+        is_free: Whether it is the first square, under a start that cannot kill.
+    """
 
     c_dead: float
     c_peek: float
@@ -55,11 +60,11 @@ def seed_at(view: View, seed: int) -> int:
     return zlib.crc32(view.position.cells.data, hash(seed) & 0xFFFFFFFF) >> 1
 
 
-def stakes_of(view: View) -> Stakes:
+def guess_costs(view: View) -> GuessCosts:
     rules = view.rules
     c_peek = rules.c_peek if view.peek_left and rules.c_peek is not None else math.inf
     is_free = rules.start != "risky" and not view.position.opened.any()
-    return Stakes(float(rules.c_dead), float(c_peek), is_free)
+    return GuessCosts(float(rules.c_dead), float(c_peek), is_free)
 
 
 def open_to(view: View) -> Bools:
@@ -71,7 +76,7 @@ def quick_move(policy: Policy, view: View, posterior: Posterior, seed: int) -> M
     """The guess of a policy that picks at random or the safest square."""
     position, allowed = view.position, open_to(view) & ~posterior.mined
     p_mine, stream = posterior.p_mine.ravel(), np.array([seed])
-    choice = choose(policy, stakes_of(view), p_mine, allowed.ravel(), position.neighbours, stream)
+    choice = choose(policy, guess_costs(view), p_mine, allowed.ravel(), position.neighbours, stream)
     return as_move(*choice, position.cols)
 
 
@@ -87,7 +92,12 @@ def as_action(move: Move, cols: int) -> tuple[int, int]:
 
 @kernel
 def choose(
-    policy: Policy, stakes: Stakes, p_mine: Floats, allowed: Bools, neighbours: Ints, stream: Ints
+    policy: Policy,
+    costs: GuessCosts,
+    p_mine: Floats,
+    allowed: Bools,
+    neighbours: Ints,
+    stream: Ints,
 ) -> tuple[int, int]:
     """The action and its square. `allowed` marks the flat squares that are worth a guess."""
     if policy.pick == AT_RANDOM:
@@ -96,9 +106,9 @@ def choose(
         square = _safest_square(p_mine, allowed, neighbours)
     if square == NO_SQUARE:
         return QUIT, square
-    if stakes.is_free:
+    if costs.is_free:
         return OPEN, square
-    return weigh(policy, stakes, p_mine[square], _safe_squares_left(p_mine)), square
+    return weigh(policy, costs, p_mine[square], _safe_squares_left(p_mine)), square
 
 
 @inner
@@ -147,14 +157,14 @@ def _safe_squares_left(p_mine: Floats) -> float:
 
 
 @kernel
-def weigh(policy: Policy, stakes: Stakes, risk: float, safe_left: float) -> int:
+def weigh(policy: Policy, costs: GuessCosts, risk: float, safe_left: float) -> int:
     """Whether to open a square with this risk, to peek at it first, or to stop."""
-    goes_on = (1 - risk) * (1 + policy.future * safe_left) > risk * stakes.c_dead
+    goes_on = (1 - risk) * (1 + policy.future * safe_left) > risk * costs.c_dead
     if policy.peek_margin == math.inf:
         return OPEN if goes_on else QUIT
     survival = 1 + policy.peek_future * safe_left
     if goes_on:
-        saved = risk * (stakes.c_dead + survival)
-        return PEEK if saved > policy.peek_margin * stakes.c_peek else OPEN
+        saved = risk * (costs.c_dead + survival)
+        return PEEK if saved > policy.peek_margin * costs.c_peek else OPEN
     # A peek that is not spent now is never spent, so it needs no margin.
-    return PEEK if (1 - risk) * survival > stakes.c_peek else QUIT
+    return PEEK if (1 - risk) * survival > costs.c_peek else QUIT

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 import mcmine as mm
 from mcmine.agents import registry
 from mcmine.agents.match import turns
-from mcmine.cli.interpreter.forecast import ResumedGame
 from mcmine.cli.interpreter.reader import decoded_lines
 from mcmine.cli.main import app
 from mcmine.game.boardsets import deal
+from mcmine.game.resumed import ResumedGame
 from mcmine.game.view import Rival
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples" / "shell").iterdir())

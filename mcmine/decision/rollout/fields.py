@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcmine.decision.quick import stakes_of
+from mcmine.decision.quick import guess_costs
 from mcmine.game.grid import NO_SQUARE
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
@@ -18,7 +18,7 @@ class Fields:
         self.seed = seed
         self._view, self._posterior, self._taken = view, posterior, 0
         self._at_once = _MOST_SQUARES_AT_ONCE // view.position.cells.size
-        self._is_protected = stakes_of(view).is_free and view.rules.start != "free"
+        self._is_protected = guess_costs(view).is_free and view.rules.start != "free"
         self._p_mine = posterior.p_mine.ravel()
         layouts = posterior.layouts(min(most, self._at_once))
         self.are_listed = layouts is not None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.decision.ladder import FIRST_WITH_PAIRS, WITHHELD, guess
-from mcmine.decision.quick import OPEN, QUIT, SAFEST, Policy, Stakes, choose
+from mcmine.decision.quick import OPEN, QUIT, SAFEST, GuessCosts, Policy, choose
 from mcmine.decision.rollout.table import State, begin, is_free, is_over, outcome, play, table_for
 from mcmine.game.grid import COVERED, NO_SQUARE
 from mcmine.game.mechanics import fill_contents
@@ -140,9 +140,9 @@ def _guess(table: Record, board: Record, policy: Policy, is_counted: bool) -> tu
     for square in range(board.squares):
         allowed[square] = board.known[square] == UNKNOWN
     if is_counted:
-        stakes = Stakes(table.c_dead, table.seats[table.turn].c_peek, is_free(table))
+        costs = GuessCosts(table.c_dead, table.seats[table.turn].c_peek, is_free(table))
         p_mine = table.p_mine[: board.squares]
-        return choose(policy, stakes, p_mine, allowed, board.neighbours, table.stream)
+        return choose(policy, costs, p_mine, allowed, board.neighbours, table.stream)
     generation = policy.pick if policy.pick > SAFEST else FIRST_WITH_PAIRS
     mines = table.mines if table.count_known else WITHHELD
     square = guess(generation, board, table.cells, allowed, mines, table.stream)

@@ -13,7 +13,7 @@ import numpy as np
 
 from mcmine.decision.advice import Advice
 from mcmine.decision.effort import NO_DEADLINE, Deadline
-from mcmine.decision.quick import Policy, as_action, seed_at, stakes_of
+from mcmine.decision.quick import Policy, as_action, guess_costs, seed_at
 from mcmine.decision.rollout.fields import Fields
 from mcmine.decision.rollout.playout import PlayOuts
 from mcmine.decision.rollout.race import POINTS, WIN, Heat, Race
@@ -139,7 +139,7 @@ class Rollouts:
 
 def _if_mined(view: View, moves: list[Move]) -> Floats:
     """[M, 2] what to assume of a mine until a field has one there: a death, and no win."""
-    death = np.nan if stakes_of(view).is_free else np.array([-view.rules.c_dead, 0.0])
+    death = np.nan if guess_costs(view).is_free else np.array([-view.rules.c_dead, 0.0])
     kills = np.array([[move.kind == "open"] * 2 for move in moves])
     return np.where(kills, death, np.nan)
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from mcmine.decision.ladder import ladder_move
-from mcmine.decision.quick import SAFEST, Policy, open_to, quick_move, stakes_of
+from mcmine.decision.quick import SAFEST, Policy, guess_costs, open_to, quick_move
 from mcmine.game.moves import STOP, Move, moves_at
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
@@ -24,7 +24,7 @@ _LARGE_SIDE = 5
 def shortlist(view: View, posterior: Posterior, policy: Policy, seed: int) -> list[Move]:
     """The moves from the most promising down. Mid-game, the quick agent's guess comes first."""
     squares, cols = promising_squares(view, posterior), view.position.cols
-    opens, stakes = moves_at("open", squares, cols), stakes_of(view)
+    opens, costs = moves_at("open", squares, cols), guess_costs(view)
     if _starts_in_a_corner(view):
         opens = opens[:1]
     if opens and (view.position.covered.all() or posterior.p_mine.flat[squares[0]] == 0):
@@ -33,8 +33,8 @@ def shortlist(view: View, posterior: Posterior, policy: Policy, seed: int) -> li
         own = ladder_move(policy.pick, view, seed)
     else:
         own = quick_move(policy, view, posterior, seed)
-    stop = [STOP] if view.rules.scored and not stakes.is_free else []
-    can_peek = view.peek_left and not stakes.is_free
+    stop = [STOP] if view.rules.scored and not costs.is_free else []
+    can_peek = view.peek_left and not costs.is_free
     peeks = moves_at("peek", _worth_a_peek(view, posterior, squares), cols) if can_peek else []
     return list(dict.fromkeys([own, *opens[:1], *stop, *peeks[:1], *opens[1:], *peeks[1:]]))
 

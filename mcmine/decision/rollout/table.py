@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcmine.decision.quick import OPEN, PEEK, stakes_of
+from mcmine.decision.quick import OPEN, PEEK, guess_costs
 from mcmine.game.grid import COVERED, MAX_SQUARES, MINE, NO_SQUARE
 from mcmine.game.mechanics import is_won, match_points, points, reveal
 from mcmine.game.position import Position
@@ -75,7 +75,7 @@ def state_of(view: View) -> State:
     rival_peek = math.inf if rival.peeked or view.rules.c_peek is None else view.rules.c_peek
     own_peek = peeked[0] if len(peeked) else NO_SQUARE
     seats = [
-        (opened, opened - view.score, stakes_of(view).c_peek, own_peek, True),
+        (opened, opened - view.score, guess_costs(view).c_peek, own_peek, True),
         (0, -rival.score, rival_peek, NO_SQUARE, rival.active),
     ]
     return State(np.minimum(position.cells.ravel(), COVERED), np.array(seats, SEAT), 0)

@@ -7,7 +7,7 @@ import pytest
 from mcmine.adapters.hunter.app import create_app
 from mcmine.adapters.hunter.auth import Credentials
 from mcmine.adapters.hunter.responder import Responder
-from mcmine.adapters.hunter.server import bind, make_server, url_of
+from mcmine.adapters.web import bind, make_server, url_of
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import mcmine as mm
 from mcmine.adapters.hunter import sandbox
 from mcmine.adapters.hunter.messages import read_reply
-from mcmine.adapters.hunter.server import bind, url_of
+from mcmine.adapters.web import bind, url_of
 from mcmine.cli.main import app
 
 

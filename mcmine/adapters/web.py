@@ -1,4 +1,4 @@
-"""Running the agent server under uvicorn."""
+"""Running a web application under uvicorn: Mine Hunter's agent server, or the explorer."""
 
 import socket
 

@@ -1,0 +1,44 @@
+"""The referee, started in the middle of a game."""
+
+import dataclasses
+
+import numpy as np
+
+from mcmine.game.field import Field, RandomField
+from mcmine.game.grid import COVERED
+from mcmine.game.referee import Game
+from mcmine.game.view import View
+
+
+class ResumedGame(Game):
+    """A game taken up at a view, with the viewer in seat 0. What a rival peeked at is unknown."""
+
+    def __init__(self, field: Field | RandomField, view: View) -> None:
+        rules, position = view.rules, view.position
+        if isinstance(field, Field) and rules.start in ("safe", "zero"):
+            rules = dataclasses.replace(rules, start="risky")
+        super().__init__(field, rules, count_known=view.mines is not None)
+        self._cells[:] = np.where(position.peeked, COVERED, position.cells).ravel()
+        self._opened = int(position.opened.sum())
+        self._opened_squares[: self._opened] = np.flatnonzero(position.opened)
+        self._unflagged -= int(position.known_mines.sum())
+        self._seat(view)
+        self._end_if_won()
+
+    def view(self, seat: int | None = None) -> View:
+        seat = self.turn if seat is None else seat
+        view = super().view(seat)
+        if view.rival and self._peek_spent[1 - seat]:
+            view = view._replace(rival=view.rival._replace(peeked=True))
+        return view._replace(peek_left=view.peek_left and not self._peek_spent[seat])
+
+    def _seat(self, view: View) -> None:
+        viewer = self.players[0]
+        viewer.opened, viewer.costs = self._opened, self._opened - view.score
+        viewer.standing = view.standing
+        if view.position.peeked.any():
+            viewer.peek = self._show(np.flatnonzero(view.position.peeked))[0]
+        self._peek_spent = [not view.peek_left, bool(view.rival and view.rival.peeked)]
+        if view.rival:
+            self.players[1].costs = -view.rival.score
+            self.players[1].outcome = None if view.rival.active else "stopped"

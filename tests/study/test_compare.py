@@ -91,7 +91,7 @@ def test_one_game_claims_nothing():
 
 
 def test_the_command_prints_the_report_and_writes_each_figure(swept, tmp_path, capsys):
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["compare", str(swept), "--plot", str(tmp_path)])
     printed = capsys.readouterr().out
     assert "corrected for 12 comparisons" in printed
@@ -100,7 +100,7 @@ def test_the_command_prints_the_report_and_writes_each_figure(swept, tmp_path, c
     names = ["differences", "grid", "moving-average", "ranking", "sweep"]
     assert sorted(tmp_path.iterdir()) == [tmp_path / f"swept-{name}.png" for name in names]
     assert all(np.asarray(Image.open(path)).std() > 5 for path in tmp_path.iterdir())
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["compare", str(swept), "--json", "--measure", "guesses"])
     assert len(json.loads(capsys.readouterr().out)["ranking"]) == 12
 

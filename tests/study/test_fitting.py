@@ -56,7 +56,7 @@ def test_taking_luck_out_keeps_the_mean_and_shrinks_the_spread():
 
 def test_fitted_weights_can_be_played_with(tmp_path):
     out = tmp_path / "weights.json"
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["fit", "--out", str(out), "--network", "clear", "--rounds", "1", "--games", "100"])
     assert not np.array_equal(load_weights(out)[0], load_weights()[0])
     assert mm.play_game(deal("beginner", 0, 0).new_game(), mm.make_agent(weights=out)).over

@@ -1,4 +1,4 @@
-"""Fit `HAZARD` and `TEETHING` of decision/duel/advisor.py: how far a lone player gets after a guess."""
+"""Fit decision/duel/advisor.py's `HAZARD` and `TEETHING`: how far one gets after a guess."""
 
 import dataclasses
 

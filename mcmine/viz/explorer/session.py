@@ -103,7 +103,9 @@ class Session:
         """Let the agent take a turn, under this prior and method if it has such options."""
         if self.frame.over:
             raise IllegalMove("the game is over")
-        options = options_taken(self.agent, {"method": self.method, "prior": self.prior})
+        # Defaults are left unsaid, since a user's own agent may fix these itself.
+        model = {"method": None if self.method == "auto" else self.method, "prior": self.prior}
+        options = options_taken(self.agent, {key: value for key, value in model.items() if value})
         agent, view = make_agent(self.agent, **options), self._with_field().view(self.rules)
         agent.start(view, self.seed + self.turn)
         self._play(as_moves(agent.act(view)), self.agent)

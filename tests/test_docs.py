@@ -1,28 +1,114 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import itertools
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+import typer
+from typer.testing import CliRunner
+
+from mcmine.cli.main import app
+from mcmine.study.config import bundled_configs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = typer.main.get_command(app).commands
 
 
-def blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def blocks(page, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def shell_lines(page):
+    scripts = "".join(blocks(page, "(?:sh|bash)")).replace("\\\n", " ")
+    typed = re.findall(r"^\$ (.*)", "".join(blocks(page, "console")), re.MULTILINE)
+    return scripts.splitlines() + typed
+
+
+def calls(line):
+    """The arguments of each call of mcmine in a line of shell."""
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    for _, words in itertools.groupby(lexer, lambda word: set(word) <= set("|&;<>")):
+        program, *arguments = itertools.dropwhile(re.compile(r"[A-Z_]+=").match, [*words, ""])
+        match [re.sub(r"3$", "", Path(program).name), *arguments[:-1]]:
+            case ["mcmine", *rest] | ["python", "-m", "mcmine", *rest] if rest:
+                yield rest
+            case ["python", "-m", "mcmine.play", *rest]:
+                yield ["play", *rest]
+
+
+def calls_in(lines):
+    found = [call for line in lines for call in calls(line)]
+    return [call for call in found if call not in (["--help"], ["--version"])]
+
+
+def run(arguments, typed=None):
+    result = CliRunner().invoke(app, arguments, input=typed, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """A working folder with the files that examples name, in which they may write."""
     for folder in ("configs", "data", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def test_examples_run(page, checkout):
     namespace = {"__name__": "example"}
     for block in blocks(page):
         exec(compile(block, str(page), "exec"), namespace)
+
+
+def test_calls_are_found_however_they_are_written():
+    line = "cd mcmine && A=1 .venv/bin/mcmine shell <in | python3 -m mcmine.play --seed 1  # mcmine"
+    assert list(calls(line)) == [["shell"], ["play", "--seed", "1"]]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_command_lines_parse(page):
+    for name, *arguments in calls_in(shell_lines(page)):
+        if "--help" not in arguments:
+            config = COMMANDS[name].make_context(name, arguments).params.get("config")
+            assert config is None or config.endswith(".toml") or config in bundled_configs()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_in_prose_have_real_flags(page):
+    """They may have placeholders or lack arguments, so only the names are checked."""
+    quoted = re.findall(r"`((?:mcmine|python -m mcmine)[ .][^`]*)`", page.read_text())
+    for name, *arguments in calls_in(quoted):
+        flags = {flag for each in COMMANDS[name].params for flag in each.opts + each.secondary_opts}
+        used = {word.partition("=")[0] for word in arguments if word.startswith("--")}
+        assert used <= {*flags, "--help"}
+
+
+def test_every_analysis_runs(checkout):
+    lines = [line for page in PAGES for line in shell_lines(page) if "mcmine analyze" in line]
+    assert lines
+    for line in lines:
+        piped = shlex.split(line)[1] if line.startswith("echo") else None
+        assert run(calls_in([line])[0], piped)
+
+
+def test_the_first_study_runs_on_a_few_games(checkout):
+    study, *readers = calls_in(blocks(ROOT / "docs" / "studies.md", "sh")[0].splitlines())
+    run([*study, "--games", "8", "--workers", "0"])
+    assert readers and all(map(run, readers))
+
+
+def test_the_shell_answers_as_shown():
+    (session,) = blocks(ROOT / "docs" / "shell.md", "console")
+    typed, last, shown = session.removeprefix("$ mcmine shell\n").partition("getaction\n")
+    assert run(["shell"], typed + last) == shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -31,10 +31,10 @@ class Mcmine(Deducer):
     """Weighs each guess against a mine's cost, the peek and stopping.
 
     Args:
-        effort: `quick`, `strong` or `thorough`; `width`, `depth`, `rivals`, `layouts` and `work`
-            replace parts of it (see `Effort`).
+        effort: `quick`, `strong` or `thorough`; `width`, `depth`, `finalists`, `layouts` and
+            `work` replace parts of it (see `Effort`).
         time_limit: Seconds for each move. Without one, play is reproducible.
-        weights: A file from `mcmine fit`, in place of the shipped one.
+        weights: A file from `mcmine fit`, or its array, in place of the shipped one.
         duel: Whether to play a duel to win it; False plays as if alone.
         route: On foot, `planned`, or `nearest` to walk to the nearest safe square.
     """
@@ -50,7 +50,7 @@ class Mcmine(Deducer):
         effort: Effort | str | None = None,
         width: int | None = None,
         depth: int | None = None,
-        rivals: int | None = None,
+        finalists: int | None = None,
         layouts: int | None = None,
         work: int | None = None,
         weights: Path | str | Floats = SHIPPED,
@@ -59,7 +59,7 @@ class Mcmine(Deducer):
         **method_options: Any,
     ) -> None:
         super().__init__(method=method, prior=prior, **method_options)
-        changes = {"width": width, "depth": depth, "rivals": rivals, "layouts": layouts}
+        changes = {"width": width, "depth": depth, "finalists": finalists, "layouts": layouts}
         self.effort = Effort.of(effort or self.default_effort, **changes, work=work)
         self.time_limit, self._deadline = time_limit, Deadline(time_limit)
         self.weights = weights if isinstance(weights, np.ndarray) else load_weights(weights)
@@ -120,6 +120,6 @@ class Mcmine(Deducer):
 
 
 class Strong(Mcmine):
-    """`mcmine` with about five times the budget."""
+    """`mcmine` with a deeper look-ahead and a larger exact search."""
 
     default_effort = "strong"

@@ -12,7 +12,9 @@ def fit(
     rounds: Annotated[int, typer.Option(min=1)] = 3,
     games: Annotated[int, typer.Option(min=100, help="Games in each round.")] = 10_000,
     seed: Annotated[int, typer.Option(min=0, help="Keep it apart from your studies'.")] = 1_000_000,
-    start: Annotated[Path | None, typer.Option(help="Weights to improve [the shipped].")] = None,
+    start: Annotated[
+        Path | None, typer.Option("--weights", help="Those to improve; by default the shipped.")
+    ] = None,
 ) -> None:
     """Fit the worth of playing on by self-play, for the agent's `weights` option."""
     from mcmine.decision.worth import NETWORKS, SHIPPED, load_weights, save_weights

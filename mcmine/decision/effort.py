@@ -12,7 +12,7 @@ MOST_LAYOUTS = 50_000
 _LIMITS = {
     "width": (1, 65_536),
     "depth": (1, 6),
-    "rivals": (1, 64),
+    "finalists": (1, 64),
     "layouts": (0, MOST_LAYOUTS),
     "work": (0, 10**12),
 }
@@ -25,7 +25,7 @@ class Effort:
     Attributes:
         width: The most squares weighed for opening, and again for peeking.
         depth: The openings looked ahead, before the fitted worth of playing on takes over.
-        rivals: How many near-equal squares are looked at deeper than one opening.
+        finalists: How many near-equal squares are looked at deeper than one opening.
         layouts: Exact search starts at this many layouts or fewer; 0 switches it off.
         work: Exact search gives up after this many steps, of a few nanoseconds each.
         complete: Whether to value even the actions that plainly cannot be best.
@@ -33,7 +33,7 @@ class Effort:
 
     width: int
     depth: int
-    rivals: int
+    finalists: int
     layouts: int
     work: int
     complete: bool = False
@@ -56,9 +56,11 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(width=16, depth=1, rivals=2, layouts=1000, work=2_000_000),
-    "strong": Effort(width=24, depth=3, rivals=4, layouts=4000, work=20_000_000),
-    "thorough": Effort(width=200, depth=3, rivals=4, layouts=10_000, work=5 * 10**7, complete=True),
+    "quick": Effort(width=16, depth=1, finalists=2, layouts=1000, work=2_000_000),
+    "strong": Effort(width=24, depth=3, finalists=4, layouts=4000, work=20_000_000),
+    "thorough": Effort(
+        width=200, depth=3, finalists=4, layouts=10_000, work=5 * 10**7, complete=True
+    ),
 }
 
 

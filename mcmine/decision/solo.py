@@ -170,15 +170,17 @@ class _Deliberation:
         """Rank the near-equal best openings again, looking further ahead."""
         if self.effort.depth == 1 or not self.posterior.exact:
             return
-        order = np.argsort(-self.values[OPEN], kind="stable")[: self.effort.rivals]
+        order = np.argsort(-self.values[OPEN], kind="stable")[: self.effort.finalists]
         best = self.values[OPEN, order[0]]
-        rivals = order[self.values[OPEN, order] >= best - _NEAR_EQUAL * abs(best)]
-        if len(rivals) < 2:
+        finalists = order[self.values[OPEN, order] >= best - _NEAR_EQUAL * abs(best)]
+        if len(finalists) < 2:
             return
         look, depth = DeeperLook(self.stakes, self.weights, self.deadline), self.effort.depth
-        corrections = [look.correction(self.posterior, s, self.outcomes[s], depth) for s in rivals]
+        corrections = [
+            look.correction(self.posterior, s, self.outcomes[s], depth) for s in finalists
+        ]
         if not self.deadline.passed:
-            self._rerank(rivals, self.values[OPEN, rivals] + corrections)
+            self._rerank(finalists, self.values[OPEN, finalists] + corrections)
 
     def _refine_in_region(self) -> None:
         """If the best opening for points lies in a closed region, search for the best one there."""

@@ -71,10 +71,6 @@ class Tally:
         return sum(draws.weights.size for draws in self._rounds)
 
     @property
-    def rounds(self) -> int:
-        return len(self._rounds)
-
-    @property
     def has_weight(self) -> bool:
         return any(draws.weights.any() for draws in self._rounds)
 

@@ -2,7 +2,7 @@
 
 python benchmarks/hunter.py latency   reply times on hunter-large, beside the health route's
 python benchmarks/hunter.py memory    the server's memory over 100,000 requests
-python benchmarks/hunter.py wins      win rates over 5,000 games each
+python benchmarks/hunter.py wins      win rates on hunter-small and -medium, 5,000 games each
 python benchmarks/hunter.py hard      boards past the exact budget, and another client meanwhile
 """
 
@@ -77,7 +77,7 @@ def memory(url: str, process: psutil.Process, requests: int = 100_000) -> None:
 
 
 def wins(url: str, process: psutil.Process, games: int = 5000) -> None:
-    for size in SIZES:
+    for size in ("small", "medium"):
         won = sum(play_games(AgentServer(url), size, games))
         rate, low, high, _ = rate_interval(won, games, 0.95)
         print(f"hunter-{size}: {won} of {games}, {rate:.2%} (95%: {low:.2%} to {high:.2%})")

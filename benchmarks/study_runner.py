@@ -8,11 +8,14 @@ its games saved already, as copies of real ones, because playing them takes a qu
 
 import argparse
 import contextlib
+import functools
 import itertools
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,6 +110,16 @@ def speedup(seconds: float) -> None:
     )
     ratio = (one - one_start) / (two - two_start)
     print(f"  less {one_start:.1f} s and {two_start:.1f} s of starting up: {ratio:.2f}x")
+    print(f"  two bare processes, the most that this machine gives: {_ceiling(games // 3):.2f}x")
+
+
+def _ceiling(games: int) -> float:
+    """Cores that share a cache or a physical core slow each other, whatever runs on them."""
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        list(pool.map(games_in, [1, 1], ["safest"] * 2, ["expert"] * 2))
+        loop = functools.partial(bare_seconds, "safest", "expert")
+        alone = pool.submit(loop, range(games)).result()
+        return 2 * alone / max(pool.map(loop, [range(games)] * 2))
 
 
 def overhead(seconds: float) -> None:

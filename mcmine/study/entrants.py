@@ -86,10 +86,11 @@ def _defaults_of(name: str, agent: type) -> dict[str, Any]:
         if base is object:
             break
         defaults.pop(ANY, None)
+        cannot_be_tried = any(default is inspect.Parameter.empty for default in defaults.values())
         for each in inspect.signature(base).parameters.values():
             if each.kind is each.VAR_KEYWORD:
                 defaults[ANY] = None
-            elif depth == 0 or _is_passed_on(name, each):
+            elif depth == 0 or cannot_be_tried or _is_passed_on(name, each):
                 defaults.setdefault(each.name, each.default)
         if ANY not in defaults:
             break

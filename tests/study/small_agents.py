@@ -6,6 +6,7 @@ import time
 import numpy as np
 
 import mcmine as mm
+from mcmine.agents.deducer import Deducer
 from mcmine.game.moves import STOP, move_at, moves_at
 
 
@@ -76,3 +77,16 @@ class Hoarder(Blind):
 
     def start(self, view, seed):
         pass
+
+
+class Picky(Deducer):
+    """Has an option with no default, and inherits the others."""
+
+    def __init__(self, most_risk, **options):
+        super().__init__(**options)
+        self.most_risk = most_risk
+
+    def guess(self, view, posterior):
+        risk = np.where(view.position.covered, posterior.p_mine, np.inf)
+        square = divmod(int(risk.argmin()), view.position.cols)
+        return mm.Move("open", *square) if risk.min() <= self.most_risk else mm.Move("stop")

@@ -213,3 +213,10 @@ def test_work_that_compiled_is_done_again_and_other_work_is_not():
         compiling = len(calls)
         clock.run(lambda: calls.append(fresh()))
     assert (compiling, len(calls)) == (2, 3)
+
+
+def test_an_agent_with_a_required_option_still_inherits_the_others():
+    sweep = {"prior": ["Density(0.05)", "Density(0.5)"]}
+    results = run(config(agents={"picky": agent("Picky", most_risk=0.2)}, sweep=sweep))
+    hopeful, fearful = results.opened.mean(["agent", "game"]).values
+    assert hopeful > fearful == 0

@@ -116,6 +116,8 @@ class Mcmine(Deducer):
         rules = view.rules
         if rules.c_peek is not None and not view.peek_left:
             rules = dataclasses.replace(rules, c_peek=None)
+        if rules.players == 2:  # played as if alone, so its values are not chances of the match
+            rules = dataclasses.replace(rules, players=1)
         return advise_solo(posterior, rules, self.effort, self._deadline, weights=self.weights)
 
 

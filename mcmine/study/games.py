@@ -6,6 +6,7 @@ from typing import Any
 
 from mcmine.agents.match import Turn, turns
 from mcmine.agents.protocol import Agent
+from mcmine.decision.advice import Advice
 from mcmine.game.boardsets import game_generator
 from mcmine.game.mechanics import match_points
 from mcmine.game.moves import Move
@@ -104,8 +105,13 @@ def note_turn(game: Game, player: Watched, turn: Turn) -> None:
     elif is_alone or advice is not None or not player.lists_are_certain:
         player.guesses += is_guess(turn, player.agent, is_alone, game.field)
     is_first = advice is not None and math.isnan(player.predicted) and has_started(turn.view)
-    if is_first and (advice := advice_for(turn, advice)):
+    if is_first and (advice := advice_for(turn, advice)) and _is_forecast(advice, game):
         player.predicted = advice.value + (turn.view.score if game.rules.in_points else 0.0)
+
+
+def _is_forecast(advice: Advice, game: Game) -> bool:
+    """Whether advice values the game that is played, and not a duel as if it were played alone."""
+    return game.rules.players == 1 or (advice.rules.players == 2 and advice.win_chance is not None)
 
 
 def _turns_despite_errors(game: Game, players: list[Watched], seed: int) -> Iterator[Turn]:

@@ -220,3 +220,10 @@ def test_an_agent_with_a_required_option_still_inherits_the_others():
     results = run(config(agents={"picky": agent("Picky", most_risk=0.2)}, sweep=sweep))
     hopeful, fearful = results.opened.mean(["agent", "game"]).values
     assert hopeful > fearful == 0
+
+
+def test_a_forecast_in_a_duel_is_a_chance_of_winning_it():
+    agents = {"mcmine": {}, "alone": {"agent": "mcmine", "duel": False}}
+    results = run(config(kind="duel", agents=agents, boards="6x6/8", games=6, rules={"c_dead": 5}))
+    assert results.predicted.sel(agent="alone").isnull().all()
+    assert 0 <= results.predicted.min() <= results.predicted.max() <= 1

@@ -71,8 +71,7 @@ SUMMARY = FEATURES + 5
 FREE, LEAD_COUNT, UNPROVED, SAFE_IN_ALL, NEXT_SAFETY = range(FEATURES, SUMMARY)
 
 _LOW_RISK = 0.12
-# Among equally safe squares, the one with more promise comes first.
-_TIE_BREAK = 1e-5
+_TIE_BREAK, _TIE_BREAK_FOR_NOISE = 1e-5, 3.0
 
 
 class Sheet(NamedTuple):
@@ -181,7 +180,7 @@ def _describe_main_area(maps: Floats, area: Ints, summary: Floats) -> None:
     summary[LEAD_COUNT] += leads.number
     summary[LEADS], summary[FLOOD], summary[DRY] = math.log1p(leads.number), leads.flood, leads.dry
     summary[STUCK], summary[ONE_LEAD] = leads.number == 0, leads.number == 1
-    safest, second = best_two_guesses(maps, area, _TIE_BREAK)
+    safest, second = _safest_two(maps, area)
     risk, promise = risk_and_promise(maps, safest)
     summary[NEXT_SAFETY] *= 1 - risk * summary[STUCK]
     summary[RISK], summary[GUESS_PROMISE] = 5 * risk, 2 * promise
@@ -199,7 +198,7 @@ def _describe_main_area(maps: Floats, area: Ints, summary: Floats) -> None:
 @inner
 def _add_side_area(maps: Floats, area: Ints, summary: Floats) -> None:
     leads, (mines, doubt) = leads_of(maps, area), mines_and_doubt(maps, area)
-    safest = best_two_guesses(maps, area, _TIE_BREAK)[0]
+    safest = _safest_two(maps, area)[0]
     risk = risk_and_promise(maps, safest)[0]
     summary[LEAD_COUNT] += leads.number
     summary[SIDE_SQUARES] += len(area) / 4
@@ -213,3 +212,12 @@ def _add_side_area(maps: Floats, area: Ints, summary: Floats) -> None:
     else:
         summary[LOOSE_RISK] += 3 * risk * (safest >= 0)
         summary[LOOSE_DOUBT] += doubt / 3
+
+
+@inner
+def _safest_two(maps: Floats, area: Ints) -> tuple[int, int]:
+    """Of equally safe squares the more promising comes first. Draws blur what counts as equal."""
+    noise = 0.0
+    for index in range(len(area)):
+        noise = max(noise, abs(maps[survey.CHOOSE, area[index]] - maps[survey.SCORE, area[index]]))
+    return best_two_guesses(maps, area, _TIE_BREAK + min(_TIE_BREAK_FOR_NOISE * noise, 0.1))

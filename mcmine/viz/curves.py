@@ -25,7 +25,7 @@ def plot_curves(
         log: The measures to draw on a logarithmic scale.
         measures: Each column to draw, and its title.
     """
-    lines = list(table.groupby(hue))
+    lines = list(table.groupby(hue, sort=False))
     with sns.axes_style("whitegrid"):
         figure, axes = panels(list(measures.values()), 2.9)
     for ax, measure in zip(axes, measures, strict=True):

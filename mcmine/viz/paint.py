@@ -5,6 +5,7 @@ size, and 2,500 of them draw at once.
 """
 
 import functools
+import textwrap
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,6 +22,8 @@ from mcmine.viz import palette
 from mcmine.viz.scene import Scale, Scene, Tile
 
 _SQUARE = Path.unit_rectangle().transformed(Affine2D().translate(-0.5, -0.5).scale(0.94))
+
+_ROWS_FOR_A_TITLE = 4  # a lower colour bar has no room for its title on one line
 
 
 def paint(ax: Axes, scene: Scene, *, labels: bool) -> None:
@@ -47,7 +50,8 @@ def add_colour_bar(ax: Axes, scale: Scale) -> None:
     )
     width = max(0.015, 0.3 / (ax.get_xlim()[1] + 0.5))
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1 + width, 0, width, 1)))
-    bar.set_label(scale.title, fontsize=8)
+    is_short = ax.get_ylim()[0] < _ROWS_FOR_A_TITLE
+    bar.set_label(textwrap.fill(scale.title, 11) if is_short else scale.title, fontsize=8)
     bar.ax.tick_params(labelsize=8, length=2)
     bar.ax.spines[:].set_visible(False)
 

@@ -128,8 +128,9 @@ def plot_grid(
         table = rows.pivot(index=y, columns=x, values=measure)
         table = table.reindex(index=ranking[y].unique(), columns=ranking[x].unique())
         table = table.rename(index=as_text, columns=as_text)
-        form = ".1%" if measure in RATES else ".4g"
-        sns.heatmap(table, annot=True, fmt=form, cbar=False, ax=ax, **scale)
+        form, font = ".1%" if measure in RATES else ".3g", {"size": min(10, 52 / table.shape[1])}
+        form = ".0f" if table.abs().max(axis=None) >= 1000 else form
+        sns.heatmap(table, annot=True, annot_kws=font, fmt=form, cbar=False, ax=ax, **scale)
         ax.tick_params(axis="y", rotation=0)
     bar = figure.colorbar(axes[0].collections[0], ax=axes)
     name_axis(bar.ax.yaxis, comparison, measure)

@@ -27,3 +27,13 @@ def test_an_agent_on_a_sampler_counts_nothing(method, monkeypatch):
     monkeypatch.setattr(exact, "count", refuse)
     game = mm.Game(mm.RandomField(9, 9, 18, seed=2), mm.Rules(5, 1), count_known=False)
     assert mm.play_game(game, mm.make_agent(method=method)).players[0].opened > 0
+
+
+def test_what_a_content_makes_certain_is_certain_in_the_draws():
+    exact = mm.posterior(CASE.position, CASE.prior, "exact")
+    squares = np.flatnonzero((exact.p_mine > 0) & (exact.p_mine < 1))[:40]
+    truth = exact.outlook(squares)
+    found = mm.posterior(CASE.position, CASE.prior, "gibbs", samples=8192).outlook(squares)
+    likely = truth.chance > 0.05
+    certain = np.isin(truth.p_score[likely], (0, 1))
+    np.testing.assert_array_equal(found.p_score[likely][certain], truth.p_score[likely][certain])

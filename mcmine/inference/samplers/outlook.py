@@ -25,6 +25,8 @@ from mcmine.support.arrays import Floats, Ints
 _EVENTS_A_TILE = 64
 _DRAWS_A_TILE = 1024
 _BREAKS_ANY_EVENT = 16
+# Two float32 sums of the same terms can differ by this share, which would hide a certain mine.
+_ROUNDING = 1e-5
 _WAYS = np.array([[math.comb(n, k) for k in range(CONTENTS)] for n in range(9)], float)
 
 
@@ -123,6 +125,7 @@ class Forecaster:
         event, side = np.nonzero(self._is_outside[around])
         near = means[:, -1] / np.maximum(events.unsampled, 1)
         after[event, around[event, side]] = near[event].clip(0, 1)
+        after[after > 1 - _ROUNDING] = 1
         after[~was_met] = self._p_mine
         return after
 

@@ -19,7 +19,8 @@ SMALL = [
 def distance(sampled, exact):
     """The largest error of a chance, or of a probability after it, weighted by that chance."""
     weight = exact.chance[..., None]
-    after = [weight * np.where(weight > 0, p - exact.p_score, 0) for p in sampled[1:]]
+    truth = np.where(weight > 0, exact.p_score, 0)  # undefined where a content is impossible
+    after = [weight * (p - truth) for p in sampled[1:]]
     return max(np.abs(sampled.chance - exact.chance).max(), np.abs(after).max())
 
 

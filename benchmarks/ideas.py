@@ -14,12 +14,25 @@ from mcmine.game.boardsets import deal
 from mcmine.study.selfplay import practise
 from mcmine.support.arrays import Floats
 
-CHANGES = ["width=1", "layouts=0", "layouts=30", "effort=strong"]
+CHANGES = [
+    "depth=1",
+    "depth=1,width=1",
+    "book=0",
+    "narrow=0",
+    "narrow=0,layouts=1",
+    "layouts=0",
+    "effort=strong",
+]
+
+
+def agent_with(changes: str) -> Mcmine:
+    """The default agent with options such as `depth=1,book=0`."""
+    pairs = (change.split("=") for change in changes.split(",") if change)
+    return Mcmine(**{name: int(text) if text.isdigit() else text for name, text in pairs})
 
 
 def values_and_time(boards: str, games: int, seed: int, changes: str) -> tuple[Floats, float]:
-    pairs = (change.split("=") for change in changes.split(",") if change)
-    agent = Mcmine(**{name: int(text) if text.isdigit() else text for name, text in pairs})
+    agent = agent_with(changes)
     practise(agent, deal(boards, seed, games), games)  # loads the kernels
     began = time.process_time()
     values = [practise(agent, deal(boards, seed, game), game).value for game in range(games)]

@@ -1,6 +1,5 @@
 """The default agent, which follows the decision layer's advice."""
 
-import dataclasses
 import functools
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from mcmine.agents.deducer import Deducer
 from mcmine.decision.advice import Advice
 from mcmine.decision.duel.advisor import advise_duel, routine_moves
 from mcmine.decision.effort import Deadline, Effort
+from mcmine.decision.network import Weights
 from mcmine.decision.on_foot import Route, walk
 from mcmine.decision.solo import advise_solo
 from mcmine.decision.worth import SHIPPED, load_weights
@@ -20,7 +20,6 @@ from mcmine.game.moves import Move
 from mcmine.game.view import View
 from mcmine.inference.base import Posterior
 from mcmine.inference.priors import Prior
-from mcmine.support.arrays import Floats
 from mcmine.support.errors import McmineError, unknown_choice
 
 _MOST_SEEN_IN_OPENING = 7
@@ -31,8 +30,8 @@ class Mcmine(Deducer):
     """Weighs each guess against a mine's cost, the peek and stopping.
 
     Args:
-        effort: `quick`, `strong` or `thorough`; `width`, `depth`, `finalists`, `layouts` and
-            `work` replace parts of it (see `Effort`).
+        effort: `quick`, `strong` or `thorough`; `width`, `depth`, `finalists`, `lines`,
+            `layouts`, `work`, `narrow` and `book` replace parts of it (see `Effort`).
         time_limit: Seconds for each move. Without one, play is reproducible.
         weights: A file from `mcmine fit`, or its array, in place of the shipped one.
         duel: Whether to play a duel to win it; False plays as if alone.
@@ -51,16 +50,20 @@ class Mcmine(Deducer):
         width: int | None = None,
         depth: int | None = None,
         finalists: int | None = None,
+        lines: int | None = None,
         layouts: int | None = None,
         work: int | None = None,
-        weights: Path | str | Floats = SHIPPED,
+        narrow: int | None = None,
+        book: bool | None = None,
+        weights: Path | str | Weights = SHIPPED,
         duel: bool = True,
         route: Route = "planned",
         **method_options: Any,
     ) -> None:
         super().__init__(method=method, prior=prior, **method_options)
-        changes = {"width": width, "depth": depth, "finalists": finalists, "layouts": layouts}
-        self.effort = Effort.of(effort or self.default_effort, **changes, work=work)
+        looking = {"width": width, "depth": depth, "finalists": finalists, "lines": lines}
+        searching = {"layouts": layouts, "work": work, "narrow": narrow, "book": book}
+        self.effort = Effort.of(effort or self.default_effort, **looking, **searching)
         self.time_limit, self._deadline = time_limit, Deadline(time_limit)
         self.weights = weights if isinstance(weights, np.ndarray) else load_weights(weights)
         if duel not in (True, False):
@@ -113,11 +116,7 @@ class Mcmine(Deducer):
         return moves
 
     def _advise(self, view: View, posterior: Posterior) -> Advice:
-        rules = view.rules
-        if rules.c_peek is not None and not view.peek_left:
-            rules = dataclasses.replace(rules, c_peek=None)
-        if rules.players == 2:  # played as if alone, so its values are not chances of the match
-            rules = dataclasses.replace(rules, players=1)
+        rules = view.flying_alone().rules
         return advise_solo(posterior, rules, self.effort, self._deadline, weights=self.weights)
 
 

@@ -13,6 +13,8 @@ from mcmine.support.compiled import inner, kernel
 
 # How much a sure promise of progress counts beside safety.
 PROMISE_WEIGHT = 0.25
+# What UNSEEN holds for the squares that the search has not come to.
+_SAFE, _UNCERTAIN = np.float32(1), np.float32(2)
 
 
 class Leads(NamedTuple):
@@ -29,43 +31,74 @@ class Leads(NamedTuple):
 
 
 @kernel
-def find_areas(maps: Floats, cols: int, members: Ints, ends: Ints) -> int:
-    """List area i's places, its leads too, as `members[ends[i] : ends[i + 1]]`; return how many."""
+def find_areas(maps: Floats, cols: int, runs: Ints, members: Ints, ends: Ints) -> int:
+    """List area i's places, its leads too, as `members[ends[i] : ends[i + 1]]`; return how many.
+
+    `runs` is room for [S, 2] first places and lengths.
+    """
     risk, unseen = maps[RISK], maps[UNSEEN]
+    uncertain = 0
     for place in range(len(risk)):
-        unseen[place] = risk[place] < 1
-    found = ends[0] = 0
-    for start in range(len(risk)):
-        if unseen[start] * risk[start] > 0:
-            ends[found + 1] = _gather(maps, cols + 1, start, members, ends[found])
-            found += 1
+        unseen[place] = np.float32(risk[place] < 1) * (_SAFE + np.float32(risk[place] > 0))
+        uncertain += unseen[place] == _UNCERTAIN
+    found = start = ends[0] = 0
+    while uncertain > 0:
+        while unseen[np.uint32(start)] != _UNCERTAIN:
+            start += 1
+        gathered = runs[: _gather(maps, cols + 1, start, runs)]
+        ends[found + 1] = ends[found] + _list_places(maps, gathered, members[ends[found] :])
+        for index in range(len(gathered)):
+            uncertain -= gathered[index, 1] * (risk[gathered[index, 0]] > 0)
+        found += 1
     return found
 
 
 @inner
-def _gather(maps: Floats, down: int, start: int, members: Ints, first: int) -> int:
-    """Append all that is joined to `start`, side by side or through a safe square."""
+def _gather(maps: Floats, down: int, start: int, runs: Ints) -> int:
+    """List all that is joined to `start`, side by side or through a safe square; count the runs."""
     risk, unseen = maps[RISK], maps[UNSEEN]
-    members[first], unseen[start] = start, 0
-    head, end = first, first + 1
+    _take_run(unseen, start, runs[0])
+    head, end = 0, 1
     while head < end:
-        place = np.int64(members[head])
+        first, length = runs[head, 0], runs[head, 1]
+        too_weak = _SAFE * np.float32(risk[np.uint32(first)] == 0)  # safe squares do not join
         head += 1
-        for row in (place - down, place, place + down):
-            for other in (row - 1, row, row + 1):
-                if unseen[other] > 0 and risk[place] + risk[other] > 0:
-                    members[end], unseen[other] = other, 0
-                    end += 1
-    return _drop_clues(maps[NO_CLUE], members, first, end)
+        for row in (first - down, first, first + down):
+            place, step = row - 1, length + 1 if row == first else 1
+            while place <= row + length:
+                if unseen[np.uint32(place)] > too_weak:
+                    last = _take_run(unseen, place, runs[end])
+                    place, end = place if row == first else last, end + 1
+                place += step
+    return end
 
 
 @inner
-def _drop_clues(no_clue: Floats, members: Ints, first: int, end: int) -> int:
-    kept = first
-    for index in range(first, end):
-        members[kept] = members[index]
-        kept += no_clue[members[index]] > 0
-    return kept
+def _take_run(unseen: Floats, place: int, run: Ints) -> int:
+    """Take a safe square, or the whole row of uncertain squares through one; return its last."""
+    first = last = place
+    if unseen[np.uint32(place)] == _UNCERTAIN:
+        while unseen[np.uint32(first - 1)] == _UNCERTAIN:
+            first -= 1
+            unseen[np.uint32(first)] = 0
+        while unseen[np.uint32(last + 1)] == _UNCERTAIN:
+            last += 1
+            unseen[np.uint32(last)] = 0
+    unseen[np.uint32(place)], run[0], run[1] = 0, first, last + 1 - first
+    return last
+
+
+@inner
+def _list_places(maps: Floats, runs: Ints, places: Ints) -> int:
+    """Those of the runs that are no clues; return how many."""
+    found = 0
+    for index in range(len(runs)):
+        first = runs[index, 0]
+        listed = places[found : found + runs[index, 1] * (maps[NO_CLUE, first] > 0)]
+        for offset in range(len(listed)):
+            listed[offset] = first + offset
+        found += len(listed)
+    return found
 
 
 @inner

@@ -3,7 +3,8 @@
 import numpy as np
 
 from mcmine.decision.areas import PROMISE_WEIGHT
-from mcmine.decision.survey import AWAY, PROMISE, RISK, lay_out, new_maps, place_of, survey
+from mcmine.decision.features import sheet_for
+from mcmine.decision.survey import AWAY, PROMISE, RISK, lay_out, place_of, survey
 from mcmine.game.grid import COVERED
 from mcmine.inference.base import Posterior
 from mcmine.support.arrays import Bools, Floats, Ints
@@ -14,8 +15,8 @@ def shortlist(
     posterior: Posterior, width: int, margin: float, among: Bools | None, *, to_peek: bool = False
 ) -> Ints:
     """Up to `width` flat covered squares, best first, whose rank is within `margin` of the best."""
-    cells, (rows, cols) = posterior.position.cells.ravel(), posterior.position.shape
-    p_mine, maps = posterior.p_mine.ravel(), new_maps(rows, cols)
+    cells, cols = posterior.position.cells.ravel(), posterior.position.cols
+    p_mine, maps = posterior.p_mine.ravel(), sheet_for(posterior.position).maps
     allowed = cells == COVERED if among is None else (cells == COVERED) & among.ravel()
     ranks, squares = np.zeros(len(cells)), np.empty(min(width, len(cells)), np.int64)
     lay_out(cells, cols, p_mine, p_mine, maps)

@@ -1,63 +1,68 @@
-"""Looking further ahead where it matters: at outcomes that are likely, and leave few leads."""
+"""Looking further ahead where it matters: at the best few squares, in ever longer rounds."""
 
-from dataclasses import dataclass
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from mcmine.decision.candidates import shortlist
-from mcmine.decision.effort import Deadline
-from mcmine.decision.lookahead import look_ahead
+from mcmine.decision.effort import Deadline, Effort
+from mcmine.decision.lines import new_line, value_of_opening
+from mcmine.decision.network import Weights
 from mcmine.decision.stakes import Stakes
-from mcmine.decision.values import INFORMED, OPEN, best_square, new_values
-from mcmine.game.grid import MINE
-from mcmine.inference.base import Posterior
+from mcmine.inference.exact.memory import most_suppositions
 from mcmine.inference.exact.posterior import ExactPosterior
-from mcmine.support.arrays import Floats
+from mcmine.support.arrays import Floats, Ints
 
-_FOLLOW_UPS, _FOLLOW_UP_MARGIN = 4, 0.06
-# A line of play is followed while it is this likely, and the fitted worth is trusted beyond.
-_LEAST_REACH = 0.04
-# With more safe squares in hand, opening one of them says little that the fit does not know.
-_MOST_LEADS = 2
+_FEWEST_LINES, _GROWTH = 4, 3
+# How far one look ahead may misjudge a square, as a share of its value. More lines narrow it.
+_FIRST_MARGIN = 0.075
+_REMEMBERED_A_LINE, _MOST_REMEMBERED = 16, 2**16
+# A frontier whose count has more edges than this is slow to recount, and gets fewer lines.
+_USUAL_EDGES = 2000
 
 
-@dataclass
+class Round(NamedTuple):
+    """So many lines for each square whose value so far is within a share `margin` of the best."""
+
+    lines: float
+    margin: float
+
+
+def rounds(lines: int) -> list[Round]:
+    """The rounds that lead up to so many lines."""
+    each = [float(lines)]
+    while each[0] >= _GROWTH * _FEWEST_LINES:
+        each.insert(0, each[0] / _GROWTH)
+    margins = [_FIRST_MARGIN / math.sqrt(before) for before in [1.0, *each]]
+    return [Round(*both) for both in zip(each, margins, strict=False)]
+
+
 class DeeperLook:
-    """Corrects the value of an opening by looking at what would be played after it."""
+    """Values openings, with no peek, by following the likely lines of play after them.
 
-    stakes: Stakes
-    weights: Floats
-    deadline: Deadline
+    It works in the thread's engine and sheet, so nothing else may use those between its calls.
+    """
 
-    def correction(
-        self, posterior: Posterior, square: int, outcomes: Floats, depth: int, reach: float = 1.0
-    ) -> float:
-        """What to add to a square's value, given its `outcomes` from `look_ahead`.
+    def __init__(
+        self, posterior: ExactPosterior, stakes: Stakes, weights: Weights, effort: Effort
+    ) -> None:
+        self._engine, self._board = posterior.counted()
+        remembered = min(_REMEMBERED_A_LINE * effort.lines, _MOST_REMEMBERED)
+        no_peek = stakes._replace(c_peek=math.inf)
+        self._line = new_line(posterior.position, no_peek, weights, remembered)
+        used = self._engine.top
+        self._depth = min(effort.depth, most_suppositions(int(used["members"])))
+        self._thrift = min(1.0, _USUAL_EDGES / max(int(used["edges"]), 1))
 
-        `depth` counts this opening, and `reach` is the chance of getting to it.
-        """
-        place, total = divmod(int(square), posterior.position.cols), 0.0
-        for number, (chance, fitted, leads) in enumerate(outcomes[:MINE].tolist()):
-            if reach * chance >= _LEAST_REACH and leads <= _MOST_LEADS and not self.deadline.passed:
-                after = ExactPosterior(posterior.position.with_cell(place, number), posterior.prior)
-                if (worth := self._worth(after, leads > 0, depth - 1, reach * chance)) is not None:
-                    total += chance * (worth - fitted)
-        return total
+    def at(self, squares: Ints, lines: float, deadline: Deadline) -> Floats | None:
+        """The values of flat squares; None if time is up, or a position is too large to count."""
+        values = []
+        for square in squares.tolist():
+            if deadline.passed:
+                return None
+            values.append(self._value(square, lines * self._thrift))
+        return None if math.isnan(sum(values)) else np.array(values)
 
-    def _worth(
-        self, posterior: Posterior, has_lead: bool, depth: int, reach: float
-    ) -> float | None:
-        """None if no guess is left to make."""
-        if has_lead:  # every safe square will be opened, so there is nothing to choose
-            squares = shortlist(posterior, 1, 0.0, None)
-        else:
-            squares = shortlist(posterior, _FOLLOW_UPS, _FOLLOW_UP_MARGIN, posterior.p_mine > 0)
-        if not len(squares):
-            return None
-        values = new_values(posterior.p_mine.size)
-        outcomes = look_ahead(posterior, squares, self.stakes, self.weights, values)
-        best = int(np.argmax(values[OPEN, squares]))
-        value = values[OPEN, squares[best]]
-        if depth > 1:
-            value += self.correction(posterior, squares[best], outcomes[best], depth, reach)
-        return max(value, best_square(values[INFORMED])[1] - self.stakes.c_peek, 0.0)
+    def _value(self, square: int, lines: float) -> float:
+        engine, board, line = self._engine, self._board, self._line
+        return value_of_opening(engine, board, line, square, 0, lines, self._depth)

@@ -6,15 +6,18 @@ import time
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+from mcmine.inference.exact.memory import MAX_DEPTH
 from mcmine.support.errors import McmineError, unknown_choice
 
 MOST_LAYOUTS = 50_000
 _LIMITS = {
     "width": (1, 65_536),
-    "depth": (1, 6),
+    "depth": (1, MAX_DEPTH - 1),
     "finalists": (1, 64),
     "layouts": (0, MOST_LAYOUTS),
     "work": (0, 10**12),
+    "lines": (1, 10**6),
+    "narrow": (0, MOST_LAYOUTS),
 }
 
 
@@ -24,11 +27,14 @@ class Effort:
 
     Attributes:
         width: The most squares weighed for opening, and again for peeking.
-        depth: The openings looked ahead, before the fitted worth of playing on takes over.
+        depth: The most openings looked ahead, before the fitted worth of playing on takes over.
         finalists: How many near-equal squares are looked at deeper than one opening.
         layouts: Exact search starts at this many layouts or fewer; 0 switches it off.
         work: Exact search gives up after this many steps, of a few nanoseconds each.
         complete: Whether to value even the actions that plainly cannot be best.
+        lines: A line of play is followed while its chance is about 1 in this many, or more.
+        narrow: Past exact search, a narrow one starts at this many layouts or fewer.
+        book: Whether to take the first guesses from the opening book.
     """
 
     width: int
@@ -37,12 +43,17 @@ class Effort:
     layouts: int
     work: int
     complete: bool = False
+    lines: int = 12
+    narrow: int = 0
+    book: bool = False
 
     def __post_init__(self) -> None:
         for name, (low, high) in _LIMITS.items():
             value = getattr(self, name)
             if not (isinstance(value, Integral) and low <= int(value) <= high):
                 raise McmineError(f"{name} is a whole number, {low} to {high:,}, not {value!r}")
+        if self.book not in (True, False):
+            raise McmineError(f"book is true or false, not {self.book!r}")
 
     @classmethod
     def of(cls, effort: "Effort | str", **changes: int | None) -> "Effort":
@@ -56,10 +67,35 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(width=16, depth=1, finalists=2, layouts=1000, work=2_000_000),
-    "strong": Effort(width=24, depth=3, finalists=4, layouts=4000, work=20_000_000),
+    "quick": Effort(
+        width=16,
+        depth=12,
+        finalists=4,
+        lines=12,
+        layouts=1000,
+        work=2 * 10**6,
+        narrow=4000,
+        book=True,
+    ),
+    "strong": Effort(
+        width=32,
+        depth=12,
+        finalists=8,
+        lines=108,
+        layouts=2000,
+        work=2 * 10**7,
+        narrow=50_000,
+        book=True,
+    ),
     "thorough": Effort(
-        width=200, depth=3, finalists=4, layouts=10_000, work=5 * 10**7, complete=True
+        width=200,
+        depth=12,
+        finalists=8,
+        lines=108,
+        layouts=10_000,
+        work=5 * 10**7,
+        narrow=50_000,
+        complete=True,
     ),
 }
 

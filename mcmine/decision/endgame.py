@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcmine.decision.effort import Deadline, Effort
-from mcmine.decision.search import MOST_COLUMNS, SEARCH, best_value, split
+from mcmine.decision.search import MOST_ACTIONS, MOST_COLUMNS, SEARCH, best_value, split
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.values import IF_SAFE, INFORMED, OPEN, OPEN_NO_PEEK, new_values
 from mcmine.game.grid import CONTENTS, COVERED, MINE
@@ -18,6 +18,8 @@ from mcmine.support.compiled import Record, inner, kernel, per_thread
 
 # A cautious rate, which leaves time for the look-ahead if the search gives up.
 _WORK_A_SECOND = 5e7
+# A narrow search tries so many guesses at each later turn, and gives up at this much work.
+_NARROW_BREADTH, _NARROW_WORK_A_LAYOUT = 2, 8000
 
 _search = per_thread(SEARCH)
 
@@ -26,25 +28,76 @@ def solve(
     position: Position, layouts: Layouts, stakes: Stakes, effort: Effort, deadline: Deadline
 ) -> Floats | None:
     """The table of values under perfect play, or None if the search does not fit the effort."""
+    squares, search = _prepare(position, layouts, stakes), _search()
+    if squares is None:
+        return None
+    search.breadth, search.work_left = MOST_ACTIONS, _work_within(effort.work, deadline)
+    values = new_values(position.cells.size)
+    if not _value_actions(search, squares, np.arange(len(squares)), effort.complete, values):
+        return None
+    if effort.complete:
+        unopened = np.flatnonzero(position.cells >= COVERED)
+        _value_certain_mines(values, np.setdiff1d(unopened, squares), stakes)
+    return values
+
+
+def solve_narrowly(
+    position: Position,
+    layouts: Layouts,
+    stakes: Stakes,
+    tried: Ints,
+    effort: Effort,
+    deadline: Deadline,
+) -> Floats | None:
+    """The values of opening the flat squares `tried`, if each later guess is one of the safest few.
+
+    That is a way to play, so its values are exact and at most those of perfect play. The work grows
+    little faster than the layouts. Unless the effort is complete, a square that cannot beat an
+    earlier one gets NaN.
+    """
+    squares, search = _prepare(position, layouts, stakes), _search()
+    if squares is None:
+        return None
+    work = _NARROW_WORK_A_LAYOUT * len(layouts.weights)
+    search.breadth, search.work_left = _NARROW_BREADTH, _work_within(work, deadline)
+    values, columns = new_values(position.cells.size), (tried[:, None] == squares).argmax(axis=1)
+    is_done = _value_actions(search, squares, columns, effort.complete, values)
+    return values[OPEN, tried] if is_done else None
+
+
+def _prepare(position: Position, layouts: Layouts, stakes: Stakes) -> Ints | None:
+    """Load the search. Returns the square of each column, safest first; None if they do not fit."""
     cells = position.cells.ravel()
     mines, weights = layouts.mines.reshape(len(layouts.weights), -1), layouts.weights
     unopened = (cells >= COVERED).nonzero()[0]
-    is_safe = ~mines[:, unopened]
-    goes_on, safety = is_safe.any(axis=1), weights @ is_safe
+    safety, goes_on = np.zeros(len(unopened)), np.zeros(len(weights), bool)
+    _add_safety(mines, weights, unopened, safety, goes_on)
     squares = unopened[np.argsort(-safety, kind="stable")[: np.count_nonzero(safety)]]
     if not 0 < len(squares) <= MOST_COLUMNS:
         return None
     if not goes_on.all():
         mines, weights = mines[goes_on], weights[goes_on] / weights[goes_on].sum()
-    search, values = _search(), new_values(len(cells))
-    work = int(min(effort.work, deadline.seconds_left * _WORK_A_SECOND))
     opened = int(np.count_nonzero(cells < MINE))
-    _load(search, mines, weights, position.neighbours, squares, opened, stakes)
-    if not _value_actions(search, len(weights), squares, effort.complete, work, values):
-        return None
-    if effort.complete:
-        _value_certain_mines(values, unopened[safety == 0], stakes)
-    return values
+    _load(_search(), mines, weights, position.neighbours, squares, opened, stakes)
+    return squares
+
+
+def _work_within(work: int, deadline: Deadline) -> int:
+    return int(min(work, deadline.seconds_left * _WORK_A_SECOND))
+
+
+@kernel
+def _add_safety(
+    mines: Bools, weights: Floats, squares: Ints, safety: Floats, goes_on: Bools
+) -> None:
+    """Each square's chance of being safe, and which layouts leave any of them safe."""
+    for layout in range(len(weights)):
+        has_safe = False
+        for index in range(len(squares)):
+            is_safe = not mines[layout, squares[index]]
+            safety[index] += weights[layout] * is_safe
+            has_safe |= is_safe
+        goes_on[layout] = has_safe
 
 
 def _value_certain_mines(values: Floats, squares: Ints, stakes: Stakes) -> None:
@@ -63,6 +116,7 @@ def _load(
     stakes: Stakes,
 ) -> None:
     search.stamp += 1
+    search.layouts = len(weights)
     search.per_square, search.c_dead = stakes.per_square, stakes.c_dead
     search.c_peek, search.same_totals = stakes.c_peek, True
     for layout in range(len(weights)):
@@ -86,13 +140,12 @@ def _load(
 
 @kernel
 def _value_actions(
-    search: Record, layouts: int, squares: Ints, complete: bool, work: int, values: Floats
+    search: Record, squares: Ints, columns: Ints, complete: bool, values: Floats
 ) -> bool:
-    """Value the squares, safest first. Unless `complete`, skip what cannot beat the best so far."""
-    search.work_left = work
-    root, has_peek = search.nodes[0], search.c_peek < math.inf
+    """Value these columns in order. Unless `complete`, skip what cannot beat the best so far."""
+    root, layouts, has_peek = search.nodes[0], search.layouts, search.c_peek < math.inf
     best = best_no_peek = -math.inf
-    for column in range(len(squares)):
+    for column in columns:
         square = squares[column]
         split(search, root, column, 0, layouts)
         risk = 0.0

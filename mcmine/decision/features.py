@@ -1,6 +1,8 @@
 """A few numbers that say how promising a position is, read from its probabilities alone."""
 
+import functools
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +17,14 @@ from mcmine.decision.areas import (
     mines_and_doubt,
     risk_and_promise,
 )
-from mcmine.decision.survey import lay_out, new_maps, place_of
+from mcmine.decision.network import FEATURES, INPUTS
+from mcmine.decision.prospects import PROSPECTS, describe_prospects
+from mcmine.decision.survey import lay_out, new_maps, place_of, span
+from mcmine.decision.traits import TRAITS
+from mcmine.game.grid import MINE
 from mcmine.game.position import Position
 from mcmine.support.arrays import Floats, Ints
-from mcmine.support.compiled import inner
+from mcmine.support.compiled import inner, kernel, summing
 
 # Where each input of the fitted worth stands. All are scaled to about 1.
 (
@@ -64,13 +70,12 @@ from mcmine.support.compiled import inner
     HAS_PEEK,
     C_PEEK,
     STUCK_PEEK,
-) = range(40)
-FEATURES = 40
+) = range(FEATURES)
 # After the features: totals that the worth is made of, but that the fit does not see.
 SUMMARY = FEATURES + 5
 FREE, LEAD_COUNT, UNPROVED, SAFE_IN_ALL, NEXT_SAFETY = range(FEATURES, SUMMARY)
 
-_LOW_RISK = 0.12
+_NONE, _ONE, _LOW_RISK = np.float32(0), np.float32(1), np.float32(0.12)
 _TIE_BREAK, _TIE_BREAK_FOR_NOISE = 1e-5, 10.0
 
 
@@ -80,32 +85,53 @@ class Sheet(NamedTuple):
     Attributes:
         cells: [S].
         maps: See `survey`.
-        members, ends: See `find_areas`.
+        runs, members, ends: See `find_areas`.
         summary: [SUMMARY] of the position last summarised.
-        signals: [FEATURES] room for a network's hidden units.
+        places, traits: Of that position's prospects; see `describe_prospects`.
+        signals: Room for a network's inputs.
     """
 
     cells: Ints
     cols: int
     maps: Floats
+    runs: Ints
     members: Ints
     ends: Ints
     summary: Floats
+    places: Ints
+    traits: Floats
     signals: Floats
 
 
-def new_sheet(position: Position) -> Sheet:
-    cells, (rows, cols) = position.cells.ravel(), position.shape
-    # Unsigned, so that compiled code does not test each index for counting from the end.
-    members, ends = np.empty(len(cells), np.uint32), np.empty(len(cells) + 1, np.int64)
-    maps, summary, signals = new_maps(rows, cols), np.empty(SUMMARY), np.empty(FEATURES)
-    return Sheet(cells, cols, maps, members, ends, summary, signals)
+def sheet_for(position: Position) -> Sheet:
+    """This thread's sheet, holding a copy of the position's cells until the next call."""
+    sheet = _sheet(threading.get_ident(), *position.shape)
+    sheet.cells[:] = position.cells.ravel()
+    return sheet
 
 
-@inner
+@functools.lru_cache(maxsize=8)
+def _sheet(_thread: int, rows: int, cols: int) -> Sheet:
+    squares = rows * cols
+    return Sheet(
+        cells=np.empty(squares, np.int8),
+        cols=cols,
+        maps=new_maps(rows, cols),
+        runs=np.empty((squares, 2), np.int64),
+        # Unsigned, so that compiled code does not test each index for counting from the end.
+        members=np.empty(squares, np.uint32),
+        ends=np.empty(squares + 1, np.int64),
+        summary=np.empty(SUMMARY),
+        places=np.empty(PROSPECTS, np.int64),
+        traits=np.empty((PROSPECTS, TRAITS), np.float32),
+        signals=np.empty(INPUTS, np.float32),
+    )
+
+
+@kernel
 def summarise(sheet: Sheet, shown: int, p_choose: Floats, p_score: Floats, opened: int) -> None:
     """Describe the position in which the content of `shown` (-1: none) has become known."""
-    maps, summary, ends = sheet.maps, sheet.summary, sheet.ends
+    maps, summary = sheet.maps, sheet.summary
     for entry in range(SUMMARY):
         summary[entry] = entry in (CONSTANT, NEXT_SAFETY)
     summary[FREE] = lay_out(sheet.cells, sheet.cols, p_choose, p_score, maps)
@@ -113,18 +139,17 @@ def summarise(sheet: Sheet, shown: int, p_choose: Floats, p_score: Floats, opene
         maps[survey.NO_CLUE, place_of(shown, sheet.cols)] = 0
         summary[FREE] -= 1
     survey.survey(maps, sheet.cols)
-    areas, largest = find_areas(maps, sheet.cols, sheet.members, ends), 0
-    _describe_board(sheet, sheet.members[: ends[areas]], opened + summary[FREE])
-    for area in range(areas):
-        if ends[area + 1] - ends[area] > ends[largest + 1] - ends[largest]:
-            largest = area
-    for area in range(areas):
-        if area == largest:
-            _describe_main_area(maps, sheet.members[ends[area] : ends[area + 1]], summary)
-        else:
-            _add_side_area(maps, sheet.members[ends[area] : ends[area + 1]], summary)
-    for feature in range(SIDE_SQUARES, LOOSE_DOUBT + 1):
-        summary[feature] = math.log1p(summary[feature])
+    _describe_board(sheet, opened + summary[FREE])
+    _describe_areas(sheet)
+    describe_prospects(maps, sheet.cols, int(summary[LEAD_COUNT]), sheet.places, sheet.traits)
+
+
+@kernel
+def opened_in(cells: Ints) -> int:
+    opened = 0
+    for square in range(len(cells)):
+        opened += cells[square] < MINE
+    return opened
 
 
 @inner
@@ -138,36 +163,36 @@ def add_costs(summary: Floats, c_dead: float, c_peek: float) -> None:
     summary[STUCK_PEEK] = summary[STUCK_RISK] * has_peek * math.exp(-summary[C_PEEK])
 
 
-@inner
-def _describe_board(sheet: Sheet, places: Ints, safe: float) -> None:
-    maps, summary = sheet.maps, sheet.summary
-    uncertain = frontier = mines = mines_squared = nearly_safe = zeros = 0.0
-    doubt = enclosed = pairs = sure_pairs = near_pairs = 0.0
-    for index in range(len(places)):
-        place = places[index]
-        p = float(maps[survey.RISK, place])
-        if p == 0:
-            continue
-        uncertain += 1
+@summing
+def _describe_board(sheet: Sheet, safe: float) -> None:
+    maps, cols, summary = sheet.maps, sheet.cols, sheet.summary
+    risks, aways = span(maps[survey.RISK], cols, 0), span(maps[survey.AWAY], cols, 0)
+    twins, near_twins = span(maps[survey.PAIRS], cols, 0), span(maps[survey.NEAR_PAIRS], cols, 0)
+    floods, walled = span(maps[survey.ZERO], cols, 0), span(maps[survey.ENCLOSED], cols, 0)
+    uncertain = frontier = mines = mines_squared = nearly_safe = zeros = _NONE
+    doubt = enclosed = pairs = sure_pairs = near_pairs = _NONE
+    for place in range(len(risks)):
+        is_uncertain = np.float32((risks[place] > _NONE) & (risks[place] < _ONE))
+        p, is_frontier = risks[place] * is_uncertain, is_uncertain * (_ONE - aways[place])
+        own_doubt = is_frontier * np.float32(4) * p * (_ONE - p)
+        uncertain += is_uncertain
         mines += p
         mines_squared += p * p
-        pairs += maps[survey.PAIRS, place]
-        near_pairs += maps[survey.NEAR_PAIRS, place]
-        if maps[survey.AWAY, place] == 0:
-            frontier += 1
-            nearly_safe += max(1 - p / _LOW_RISK, 0.0)
-            doubt += 4 * p * (1 - p)
-            enclosed += 4 * p * (1 - p) * maps[survey.ENCLOSED, place]
-            sure_pairs += maps[survey.PAIRS, place] * maps[survey.PAIRS, place]
-        else:
-            zeros += maps[survey.ZERO, place]
+        pairs += twins[place]
+        near_pairs += near_twins[place]
+        frontier += is_frontier
+        nearly_safe += is_frontier * max(_ONE - p / _LOW_RISK, _NONE)
+        doubt += own_doubt
+        enclosed += own_doubt * walled[place]
+        sure_pairs += is_frontier * twins[place] * twins[place]
+        zeros += is_uncertain * aways[place] * floods[place]
     summary[UNPROVED], summary[SAFE_IN_ALL] = uncertain - mines, safe + uncertain - mines
-    density = mines / max(uncertain, 1)
+    density = float(mines) / max(float(uncertain), 1.0)
     summary[SAFE_LEFT] = math.log1p(uncertain - mines) / 2 - 2
     summary[DENSITY] = 10 * density - 2.2
     summary[BOARD_DENSITY] = 15 * (1 - summary[SAFE_IN_ALL] / len(sheet.cells)) - 3
     summary[OPENED], summary[FRONTIER] = math.log1p(safe) / 2 - 2, math.log1p(frontier) - 2.5
-    summary[SPREAD] = math.log1p(4 * max(mines_squared - mines * density, 0.0)) - 1
+    summary[SPREAD] = math.log1p(4 * max(float(mines_squared) - float(mines) * density, 0.0)) - 1
     summary[NEARLY_SAFE] = math.log1p(nearly_safe)
     summary[DOUBT], summary[ENCLOSED_DOUBT] = math.log1p(doubt) - 2, math.log1p(enclosed) - 1
     summary[PAIRS], summary[SURE_PAIRS] = 2 * math.log1p(pairs), 2 * math.log1p(sure_pairs)
@@ -175,12 +200,33 @@ def _describe_board(sheet: Sheet, places: Ints, safe: float) -> None:
 
 
 @inner
-def _describe_main_area(maps: Floats, area: Ints, summary: Floats) -> None:
-    leads = leads_of(maps, area)
+def _describe_areas(sheet: Sheet) -> None:
+    maps, summary, ends = sheet.maps, sheet.summary, sheet.ends
+    areas, largest = find_areas(maps, sheet.cols, sheet.runs, sheet.members, ends), 0
+    for area in range(areas):
+        if ends[area + 1] - ends[area] > ends[largest + 1] - ends[largest]:
+            largest = area
+    for place in range(maps.shape[1]):
+        maps[survey.SIDE, place] = 0
+    tie_break = _tie_break(maps)
+    for area in range(areas):
+        places = sheet.members[ends[area] : ends[area + 1]]
+        if area == largest:
+            _describe_main_area(maps, places, tie_break, summary)
+        else:
+            _add_side_area(maps, places, tie_break, summary)
+    if areas > 1:
+        for feature in range(SIDE_SQUARES, LOOSE_DOUBT + 1):
+            summary[feature] = math.log1p(summary[feature])
+
+
+@inner
+def _describe_main_area(maps: Floats, area: Ints, tie_break: float, summary: Floats) -> None:
+    leads = leads_of(maps, area if summary[FREE] > 0 else area[:0])
     summary[LEAD_COUNT] += leads.number
     summary[LEADS], summary[FLOOD], summary[DRY] = math.log1p(leads.number), leads.flood, leads.dry
     summary[STUCK], summary[ONE_LEAD] = leads.number == 0, leads.number == 1
-    safest, second = _safest_two(maps, area)
+    safest, second = best_two_guesses(maps, area, tie_break)
     risk, promise = risk_and_promise(maps, safest)
     summary[NEXT_SAFETY] *= 1 - risk * summary[STUCK]
     summary[RISK], summary[GUESS_PROMISE] = 5 * risk, 2 * promise
@@ -196,12 +242,14 @@ def _describe_main_area(maps: Floats, area: Ints, summary: Floats) -> None:
 
 
 @inner
-def _add_side_area(maps: Floats, area: Ints, summary: Floats) -> None:
+def _add_side_area(maps: Floats, area: Ints, tie_break: float, summary: Floats) -> None:
     leads, (mines, doubt) = leads_of(maps, area), mines_and_doubt(maps, area)
-    safest = _safest_two(maps, area)[0]
+    safest = best_two_guesses(maps, area, tie_break)[0]
     risk = risk_and_promise(maps, safest)[0]
     summary[LEAD_COUNT] += leads.number
     summary[SIDE_SQUARES] += len(area) / 4
+    for index in range(len(area)):
+        maps[survey.SIDE, area[index]] = 1
     if leads.number > 0:
         summary[LED_RISK] += 3 * risk * leads.dry
         summary[LED_DOUBT] += doubt / 3
@@ -215,9 +263,12 @@ def _add_side_area(maps: Floats, area: Ints, summary: Floats) -> None:
 
 
 @inner
-def _safest_two(maps: Floats, area: Ints) -> tuple[int, int]:
-    """Of equally safe squares the more promising comes first. Draws blur what counts as equal."""
+def _tie_break(maps: Floats) -> float:
+    """The weight of promise among equally safe squares. Draws blur what counts as equal."""
+    choose, score, differing = maps[survey.CHOOSE], maps[survey.SCORE], 0
+    for place in range(len(choose)):
+        differing += choose[place] != score[place]
     noise = 0.0
-    for index in range(len(area)):
-        noise = max(noise, abs(maps[survey.CHOOSE, area[index]] - maps[survey.SCORE, area[index]]))
-    return best_two_guesses(maps, area, _TIE_BREAK + min(_TIE_BREAK_FOR_NOISE * noise, 0.1))
+    for place in range(len(choose) if differing else 0):  # a search for the largest is slow
+        noise = max(noise, abs(choose[place] - score[place]))
+    return _TIE_BREAK + min(_TIE_BREAK_FOR_NOISE * noise, 0.1)

@@ -142,11 +142,9 @@ class _Walker:
 
 def _in_flight(view: View, scale: float) -> Rules:
     """The rules of a lone flier for whom each point is worth 1 / `scale` of the walker's."""
-    rules = view.rules
-    c_peek = rules.c_peek / scale if view.peek_left and rules.c_peek is not None else None
-    return dataclasses.replace(
-        rules, c_dead=rules.c_dead / scale, c_peek=c_peek, reach=None, c_step=0.0, players=1
-    )
+    rules = view.flying_alone().rules
+    c_peek = None if rules.c_peek is None else rules.c_peek / scale
+    return dataclasses.replace(rules, c_dead=rules.c_dead / scale, c_peek=c_peek)
 
 
 def _grids(advice: Advice) -> dict[str, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from mcmine.decision.areas import find_areas, is_whole
 from mcmine.decision.effort import Deadline, Effort
 from mcmine.decision.endgame import solve
-from mcmine.decision.features import new_sheet
+from mcmine.decision.features import sheet_for
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.survey import lay_out, squares_at
 from mcmine.decision.values import OPEN
@@ -29,9 +29,9 @@ def closed_regions(posterior: Posterior) -> list[Ints]:
 
     The posterior is exact, and has no safe square.
     """
-    sheet, p_mine = new_sheet(posterior.position), posterior.p_mine.ravel()
+    sheet, p_mine = sheet_for(posterior.position), posterior.p_mine.ravel()
     lay_out(sheet.cells, sheet.cols, p_mine, p_mine, sheet.maps)
-    found = find_areas(sheet.maps, sheet.cols, sheet.members, sheet.ends)
+    found = find_areas(sheet.maps, sheet.cols, sheet.runs, sheet.members, sheet.ends)
     regions = [
         squares_at(sheet.members[first:end], sheet.cols)
         for first, end in itertools.pairwise(sheet.ends[: found + 1].tolist())

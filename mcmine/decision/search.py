@@ -14,6 +14,7 @@ from mcmine.game.grid import CONTENTS, MINE
 from mcmine.support.compiled import Record, inner, record_layout
 
 MOST_COLUMNS = 128
+MOST_ACTIONS = 2 * MOST_COLUMNS
 _REMEMBERED = 1 << 18
 _WORK_A_NODE = 50
 
@@ -27,7 +28,7 @@ NODE = record_layout(
     column_count=np.int64,
     action_count=np.int64,
     columns=(np.int32, MOST_COLUMNS),  # those whose content is not yet known
-    actions=(ACTION, 2 * MOST_COLUMNS),
+    actions=(ACTION, MOST_ACTIONS),
     ends=(np.int64, CONTENTS + 1),  # the layouts of content c are order[ends[c] : ends[c + 1]]
     ceilings=(np.float64, CONTENTS),
 )
@@ -38,8 +39,10 @@ SEARCH = record_layout(
     per_square=np.float64,
     c_dead=np.float64,
     c_peek=np.float64,
+    layouts=np.int64,
     same_totals=np.bool_,
     only_winning=np.bool_,  # nothing counts but clearing a board with a known number of mines
+    breadth=np.int64,  # the most actions tried at a node
     work_left=np.int64,
     stamp=np.int64,
     nodes=(NODE, 2 * MOST_COLUMNS + 4),
@@ -69,7 +72,7 @@ def best_value(search: Record, first: int, end: int, has_peek: bool, depth: int)
         best = search.ceiling[search.order[first]]
         best += best_value(search, first + 1, end, has_peek, depth + 1)
         node.action_count = 0
-    for rank in range(node.action_count):
+    for rank in range(min(node.action_count, search.breadth)):
         action = _take_most_hopeful(node, rank)
         value = action.hope
         if value <= best:

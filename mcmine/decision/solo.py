@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcmine.decision.advice import Advice, Basis
+from mcmine.decision.book import book_square
 from mcmine.decision.candidates import shortlist
-from mcmine.decision.deeper import DeeperLook
+from mcmine.decision.deeper import DeeperLook, rounds
 from mcmine.decision.effort import NO_DEADLINE, Deadline, Effort
-from mcmine.decision.endgame import solve
+from mcmine.decision.endgame import solve, solve_narrowly
 from mcmine.decision.lookahead import look_ahead, standing_worth
+from mcmine.decision.network import Weights
 from mcmine.decision.regions import closed_regions, forced_guess, solve_region
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.values import (
@@ -28,12 +30,13 @@ from mcmine.game.grid import MINE, PEEKED
 from mcmine.game.moves import STOP, Move, move_at
 from mcmine.game.rules import Rules
 from mcmine.inference.base import Posterior
+from mcmine.inference.exact.posterior import ExactPosterior
 from mcmine.support.arrays import Bools, Floats, Ints
 
 # Squares whose quick rank is further than this below the best are not looked at.
 _MARGIN = 0.18
-# Squares within this share of the best value are near-equal, and are looked at more deeply.
-_NEAR_EQUAL = 0.015
+# So many of the best by look-ahead go on to a narrow search.
+_TRIED_NARROWLY = 10
 # A peek saves a risk, and may raise the worth of what follows by about this share at most.
 _MOST_A_PEEK_ADDS = 0.15
 _TIE = 1e-12
@@ -46,7 +49,7 @@ def advise_solo(
     deadline: Deadline = NO_DEADLINE,
     *,
     among: Bools | None = None,
-    weights: Floats | None = None,
+    weights: Weights | None = None,
 ) -> Advice:
     """The best move of those on the [R, C] squares `among`; `weights` replace the fitted ones."""
     weights = load_weights() if weights is None else weights
@@ -63,13 +66,12 @@ class _Deliberation:
     effort: Effort
     deadline: Deadline
     among: Bools | None
-    weights: Floats
+    weights: Weights
 
     def __post_init__(self) -> None:
         self.position = self.posterior.position
         self.cells, self.p_mine = self.position.cells.ravel(), self.posterior.p_mine.ravel()
         self.values = new_values(len(self.cells))
-        self.outcomes: dict[int, Floats] = {}
         is_safe = (self.p_mine == 0) & (self.cells >= MINE)
         self.safe = (is_safe if self.among is None else is_safe & self.among.ravel()).nonzero()[0]
 
@@ -81,13 +83,14 @@ class _Deliberation:
             return self._advise_start()
         if self._search():
             return self._conclude("exact")
-        forced, note = self._forced_square()
+        forced, note = self._book_square() or self._forced_square()
         self._look_ahead(forced)
         if forced is not None:
             # It is at least as good as any other, whatever the estimates say.
             self.values[OPEN, forced] = best_square(self.values[OPEN])[1]
         elif not len(self.safe):
-            self._deepen()
+            if not self._search_narrowly():
+                self._deepen()
             self._refine_in_region()
         return self._conclude("estimated", forced, note)
 
@@ -121,9 +124,15 @@ class _Deliberation:
         self.values = values
         return True
 
+    def _book_square(self) -> tuple[int, str] | None:
+        if not self.effort.book or self.rules.scored or not self._is_free_guess():
+            return None
+        square = book_square(self.position, self.posterior.prior)
+        return None if square is None else (square, "it is in the opening book")
+
     def _forced_square(self) -> tuple[int | None, str]:
         """A guess that a player who must clear the board will have to make in any case."""
-        if self.rules.scored or not self._may_search_regions():
+        if self.rules.scored or not self._may_search():
             return None, ""
         square = forced_guess(self.posterior)
         if square is not None:
@@ -134,9 +143,12 @@ class _Deliberation:
                 return int(region[values.argmax()]), "the best guess of a closed region"
         return None, ""
 
-    def _may_search_regions(self) -> bool:
-        is_stuck = not len(self.safe) and self.among is None
-        return is_stuck and self.posterior.exact and self.effort.layouts > 0
+    def _is_free_guess(self) -> bool:
+        """Whether a guess is needed, may be made anywhere, and has exact probabilities to go by."""
+        return not len(self.safe) and self.among is None and self.posterior.exact
+
+    def _may_search(self) -> bool:
+        return self._is_free_guess() and self.effort.layouts > 0
 
     def _look_ahead(self, forced: int | None) -> None:
         effort = self.effort
@@ -148,7 +160,7 @@ class _Deliberation:
         self._weigh(shortlist(self.posterior, effort.width, margin, self.among))
         peeked = self.safe[self.cells[self.safe] >= PEEKED]
         if len(peeked):
-            without, with_peek, _ = standing_worth(self.posterior, self.stakes, self.weights)
+            without, with_peek = standing_worth(self.posterior, self.stakes, self.weights)
             self.values[OPEN_NO_PEEK, peeked], self.values[OPEN, peeked] = without, with_peek
         if (effort.complete or self._peek_may_pay()) and not self.deadline.passed:
             squares = shortlist(self.posterior, effort.width, 1.0, self.among, to_peek=True)
@@ -161,30 +173,57 @@ class _Deliberation:
         return hope > max(best_square(self.values[OPEN])[1], 0.0)
 
     def _weigh(self, squares: Ints) -> None:
-        outcomes = look_ahead(
-            self.posterior, squares, self.stakes, self.weights, self.values, self.deadline
+        look_ahead(
+            self.posterior,
+            squares,
+            self.stakes,
+            self.weights,
+            self.values,
+            self.deadline,
+            informed=self.effort.complete or self.stakes.has_peek,
         )
-        self.outcomes.update(zip(squares.tolist(), outcomes, strict=True))
+
+    def _search_narrowly(self) -> bool:
+        """Rank the best openings again by playing each out over every layout, if they are few."""
+        if self.rules.scored or not self._may_search():
+            return False
+        layouts = self.posterior.layouts(self.effort.narrow)
+        if layouts is None:
+            return False
+        tried = self._best_openings(_TRIED_NARROWLY, _MARGIN)
+        values = solve_narrowly(
+            self.position, layouts, self.stakes, tried, self.effort, self.deadline
+        )
+        if values is not None:
+            self._rerank(tried, values)
+        return values is not None
 
     def _deepen(self) -> None:
-        """Rank the near-equal best openings again, looking further ahead."""
-        if self.effort.depth == 1 or not self.posterior.exact:
+        """Rank the near-equal best openings again and again: ever fewer, and ever further ahead."""
+        if self.effort.depth == 1 or not isinstance(self.posterior, ExactPosterior):
             return
-        order = np.argsort(-self.values[OPEN], kind="stable")[: self.effort.finalists]
-        best = self.values[OPEN, order[0]]
-        finalists = order[self.values[OPEN, order] >= best - _NEAR_EQUAL * abs(best)]
-        if len(finalists) < 2:
-            return
-        look, depth = DeeperLook(self.stakes, self.weights, self.deadline), self.effort.depth
-        corrections = [
-            look.correction(self.posterior, s, self.outcomes[s], depth) for s in finalists
-        ]
-        if not self.deadline.passed:
-            self._rerank(finalists, self.values[OPEN, finalists] + corrections)
+        # The deeper look spends no peek, so each square keeps what the peek in hand added to it.
+        for_peek = self.values[OPEN] - self.values[OPEN_NO_PEEK]
+        look = DeeperLook(self.posterior, self.stakes, self.weights, self.effort)
+        squares = self._best_openings(self.effort.finalists, 1.0)
+        for lines, margin in rounds(self.effort.lines):
+            squares = squares[self._are_near_best(squares, margin)]
+            if len(squares) < 2 or (values := look.at(squares, lines, self.deadline)) is None:
+                return
+            self._rerank(squares, values + for_peek[squares])
+
+    def _best_openings(self, most: int, margin: float) -> Ints:
+        squares = np.argsort(-self.values[OPEN], kind="stable")[:most]
+        return squares[self._are_near_best(squares, margin)]
+
+    def _are_near_best(self, squares: Ints, margin: float) -> Bools:
+        values = self.values[OPEN, squares]
+        best = best_square(values)[1]
+        return values >= best - margin * abs(best)
 
     def _refine_in_region(self) -> None:
         """If the best opening for points lies in a closed region, search for the best one there."""
-        if not (self.rules.scored and self._may_search_regions()):
+        if not (self.rules.scored and self._may_search()):
             return
         square, _ = best_square(self.values[OPEN])
         for region in closed_regions(self.posterior):
@@ -199,7 +238,7 @@ class _Deliberation:
     def _rerank(self, squares: Ints, finer: Floats) -> None:
         """Take the order of these squares from finer values, but keep their best value's level."""
         level = best_square(self.values[OPEN, squares])[1]
-        self.values[OPEN, squares] = finer - finer.max() + level
+        self.values[OPEN, squares] = finer - np.nanmax(finer) + level
 
     def _conclude(self, basis: Basis, square: int | None = None, note: str = "") -> Advice:
         values, shape = self.values, self.position.shape

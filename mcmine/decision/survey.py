@@ -8,7 +8,7 @@ import numpy as np
 
 from mcmine.game.grid import COVERED, MINE
 from mcmine.support.arrays import Floats, Ints
-from mcmine.support.compiled import inner, kernel
+from mcmine.support.compiled import inlined, inner, kernel
 
 # Rows of the table of maps.
 (
@@ -17,18 +17,25 @@ from mcmine.support.compiled import inner, kernel
     RISK,  # their mean
     NO_CLUE,  # 0 at a clue
     AWAY,  # 1 where no clue is near
+    FAR,  # 1 where no clue is near any of its uncertain neighbours either
     ZERO,  # the chance that the square and its uncertain neighbours are all safe
     PROMISE,  # roughly the chance that its number proves a neighbour safe
     ENCLOSED,  # 1 where no fresh square is near that could tell more
     PAIRS,  # the chance that a 50/50 starts here
     NEAR_PAIRS,  # the same if some of the squares that could resolve it stay out of reach
+    SIDE,  # 1 in the areas other than the largest; `features` fills it
+    RANK,  # room for a ranking of the squares
     UNSEEN,  # room for a search of the board
     _FACTOR,
     _ACROSS,
     _DOWN,
     _DOUBT,
-) = range(15)
-_MAPS = 15
+) = range(18)
+_MAPS = 18
+# Loops whose length is a multiple of this leave nothing over for scalar instructions.
+_STRIDE = 32
+# The rows of border above and below the board: as far as anything looks from a square.
+_MARGIN = 3
 
 _NONE, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 # A neighbour that a clue already bears on is likely to be settled along with it.
@@ -37,19 +44,41 @@ _OUT_OF_REACH = np.float32(0.3)
 
 
 def new_maps(rows: int, cols: int) -> Floats:
-    return np.ones((_MAPS, (rows + 3) * (cols + 1) + 4), np.float32)
+    places = -(-rows * (cols + 1) // _STRIDE) * _STRIDE
+    maps: Floats = np.ones((_MAPS, places + 2 * _MARGIN * (cols + 2)), np.float32)
+    maps[[PAIRS, NEAR_PAIRS, RANK, UNSEEN, _DOUBT]] = 0
+    return maps
 
 
 @inner
 def place_of(square: int, cols: int) -> int:
     """Where a flat square lies in a map."""
-    return square + square // cols + cols + 2
+    return square + square // cols + _MARGIN * (cols + 2)
+
+
+@inner
+def square_at(place: int, cols: int) -> int:
+    """The inverse of `place_of`."""
+    offset = place - _MARGIN * (cols + 2)
+    return offset - offset // (cols + 1)
+
+
+@inner
+def column_of(place: int, cols: int) -> int:
+    return (place - _MARGIN * (cols + 2)) % (cols + 1)
 
 
 def squares_at(places: Ints, cols: int) -> Ints:
-    """The inverse of `place_of`."""
-    rows, columns = np.divmod(places.astype(np.int64) - 1, cols + 1)
-    return (rows - 1) * cols + columns
+    """`square_at` for Python, and for many places."""
+    rows, columns = np.divmod(places.astype(np.int64) - _MARGIN * (cols + 2), cols + 1)
+    return rows * cols + columns
+
+
+@inlined
+def span(whole: Floats, cols: int, shift: int) -> Floats:
+    """The part of a map that holds the board, moved by `shift` places."""
+    margin = _MARGIN * (cols + 2)
+    return whole[margin + shift : len(whole) - margin + shift]
 
 
 @kernel
@@ -81,18 +110,27 @@ def _copy(source: Floats, target: Floats) -> None:
 @kernel
 def survey(maps: Floats, cols: int) -> None:
     """Fill the other maps from RISK and NO_CLUE."""
-    risk, away, factor, down = maps[RISK], maps[AWAY], maps[_FACTOR], cols + 1
-    _product_around(maps[NO_CLUE], down, maps[_ACROSS], away)
+    risk, away = span(maps[RISK], cols, 0), span(maps[AWAY], cols, 0)
+    factor = span(maps[_FACTOR], cols, 0)
+    _product_around(maps, cols, NO_CLUE, AWAY)
+    _away_or_mined(risk, away, factor)
+    _product_around(maps, cols, _FACTOR, FAR)
     _safe_unless_mined(risk, factor)
-    _product_around(factor, down, maps[_ACROSS], maps[ZERO])
+    _product_around(maps, cols, _FACTOR, ZERO)
     _favour_frontier(away, factor)
-    _product_around(factor, down, maps[_ACROSS], maps[PROMISE])
-    _divide(maps[PROMISE], factor)
-    _halve_where_fresh(risk, away, maps[NO_CLUE], factor)
-    _product_around(factor, down, maps[_ACROSS], maps[ENCLOSED])
-    _doubt_and_reach(risk, maps[_DOUBT], factor)
-    _find_pairs(maps, risk, down, maps[PAIRS])
-    _find_pairs(maps, factor, down, maps[NEAR_PAIRS])
+    _product_around(maps, cols, _FACTOR, PROMISE)
+    _divide(span(maps[PROMISE], cols, 0), factor)
+    _halve_where_fresh(risk, away, span(maps[NO_CLUE], cols, 0), factor)
+    _product_around(maps, cols, _FACTOR, ENCLOSED)
+    _doubt_and_reach(risk, span(maps[_DOUBT], cols, 0), factor)
+    _find_pairs(maps, cols, RISK, PAIRS)
+    _find_pairs(maps, cols, _FACTOR, NEAR_PAIRS)
+
+
+@inner
+def _away_or_mined(risk: Floats, away: Floats, factor: Floats) -> None:
+    for place in range(len(risk)):
+        factor[place] = max(away[place], np.float32(risk[place] == _ONE))
 
 
 @inner
@@ -104,8 +142,9 @@ def _safe_unless_mined(risk: Floats, factor: Floats) -> None:
 @inner
 def _favour_frontier(away: Floats, factor: Floats) -> None:
     for place in range(len(away)):
-        own = factor[place]
-        factor[place] = _FRONTIER_PROMISE if (away[place] < _ONE) & (own < _ONE) else own
+        # Arithmetic, since a store under a condition is ten times as slow on some processors.
+        is_frontier = (_ONE - away[place]) * np.float32(factor[place] < _ONE)
+        factor[place] += is_frontier * (_FRONTIER_PROMISE - factor[place])
 
 
 @inner
@@ -126,49 +165,53 @@ def _doubt_and_reach(risk: Floats, doubt: Floats, unhelpful: Floats) -> None:
 
 
 @inner
-def _find_pairs(maps: Floats, wall: Floats, down: int, pairs: Floats) -> None:
+def _find_pairs(maps: Floats, cols: int, walls: int, target: int) -> None:
     """Two squares in a row or column, or four in a box, with walls wherever a clue could tell."""
-    doubt, start = maps[_DOUBT, down + 1 :], down + 1
-    _product_of_three(wall, 1, maps[_ACROSS])
-    _product_of_three(wall, down, maps[_DOWN])
-    found = pairs[start : len(pairs) - 2 * down - 2]
-    _pairs_in_boxes(doubt, wall, down, found)
-    _add_pairs_in_line(doubt, maps[_DOWN, start - 1 :], 1, found)
-    _add_pairs_in_line(doubt, maps[_ACROSS, start - down :], down, found)
+    pairs = span(maps[target], cols, 0)
+    _product_of_three(maps[walls], cols, 1, maps[_ACROSS])
+    _product_of_three(maps[walls], cols, cols + 1, maps[_DOWN])
+    _pairs_in_boxes(maps[_DOUBT], maps[walls], cols, pairs)
+    _add_pairs_in_line(maps[_DOUBT], maps[_DOWN], cols, 1, pairs)
+    _add_pairs_in_line(maps[_DOUBT], maps[_ACROSS], cols, cols + 1, pairs)
 
 
 @inner
-def _add_pairs_in_line(doubt: Floats, wall_before: Floats, step: int, pairs: Floats) -> None:
-    partner, wall_after = doubt[step:], wall_before[3 * step :]
+def _add_pairs_in_line(doubt: Floats, wall: Floats, cols: int, step: int, pairs: Floats) -> None:
+    own, partner = span(doubt, cols, 0), span(doubt, cols, step)
+    wall_before, wall_after = span(wall, cols, -step), span(wall, cols, 2 * step)
     for place in range(len(pairs)):
-        both = min(doubt[place], partner[place])
+        both = min(own[place], partner[place])
         # Squares near one half are so because a clue gives them one mine between them.
         one_mine = both * (np.float32(0.7) + np.float32(0.3) * both)
         pairs[place] += one_mine * wall_before[place] * wall_after[place]
 
 
 @inner
-def _pairs_in_boxes(doubt: Floats, wall: Floats, down: int, pairs: Floats) -> None:
-    right, below, diagonal = doubt[1:], doubt[down:], doubt[down + 1 :]
-    top_right, bottom_left, bottom_right = wall[3:], wall[3 * down :], wall[3 * down + 3 :]
+def _pairs_in_boxes(doubt: Floats, wall: Floats, cols: int, pairs: Floats) -> None:
+    down = cols + 1
+    own, right = span(doubt, cols, 0), span(doubt, cols, 1)
+    below, diagonal = span(doubt, cols, down), span(doubt, cols, down + 1)
+    top_left, top_right = span(wall, cols, -down - 1), span(wall, cols, -down + 2)
+    bottom_left, bottom_right = span(wall, cols, 2 * down - 1), span(wall, cols, 2 * down + 2)
     for place in range(len(pairs)):
-        all_four = min(min(doubt[place], right[place]), min(below[place], diagonal[place]))
-        corners = wall[place] * top_right[place] * bottom_left[place] * bottom_right[place]
+        all_four = min(min(own[place], right[place]), min(below[place], diagonal[place]))
+        corners = top_left[place] * top_right[place] * bottom_left[place] * bottom_right[place]
         pairs[place] = all_four * all_four * all_four * corners
 
 
 @inner
-def _product_around(source: Floats, down: int, across: Floats, target: Floats) -> None:
+def _product_around(maps: Floats, cols: int, source: int, target: int) -> None:
     """The product over each 3x3 block."""
-    _product_of_three(source, 1, across)
-    _product_of_three(across, down, target)
+    _product_of_three(maps[source], cols, 1, maps[_ACROSS])
+    _product_of_three(maps[_ACROSS], cols, cols + 1, maps[target])
 
 
 @inner
-def _product_of_three(source: Floats, step: int, target: Floats) -> None:
-    middle, after, product = source[step:], source[2 * step :], target[step:]
-    for place in range(len(after)):
-        product[place] = source[place] * after[place] * middle[place]
+def _product_of_three(source: Floats, cols: int, step: int, target: Floats) -> None:
+    before, after = span(source, cols, -step), span(source, cols, step)
+    middle, product = span(source, cols, 0), span(target, cols, 0)
+    for place in range(len(product)):
+        product[place] = before[place] * after[place] * middle[place]
 
 
 @inner

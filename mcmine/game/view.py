@@ -1,5 +1,6 @@
 """All that one player may know of a game."""
 
+import dataclasses
 from typing import NamedTuple
 
 from mcmine.game.position import Position
@@ -35,3 +36,10 @@ class View(NamedTuple):
     peek_left: bool = False
     standing: Square | None = None
     rival: Rival | None = None
+
+    def flying_alone(self) -> "View":
+        """The same board for a lone, flying player, whose rules have a peek only if one is left."""
+        rules, c_peek = self.rules, self.rules.c_peek if self.peek_left else None
+        if (rules.players, rules.reach, rules.c_peek) != (1, None, c_peek):
+            rules = dataclasses.replace(rules, players=1, reach=None, c_step=0.0, c_peek=c_peek)
+        return self._replace(rules=rules, standing=None, rival=None)

@@ -2,7 +2,7 @@
 
 Plain results are too noisy to learn from, so two kinds of luck are taken out, neither with bias.
 A guess never kills: the field is redrawn to survive it, and its risk is charged instead. And each
-guess counts at its advised value, corrected only by how far the position that it led to turned
+opening counts at its expected value, corrected only by how far the position that it led to turned
 out better or worse than its fitted worth. For learning, such surprises fade with distance, as in
 Sutton's TD(lambda).
 """
@@ -15,50 +15,51 @@ import numpy as np
 
 from mcmine.agents.match import as_moves
 from mcmine.agents.reasoner import Mcmine
-from mcmine.decision.features import FEATURES, FREE, NEXT_SAFETY, UNPROVED
-from mcmine.decision.lookahead import standing_worth
+from mcmine.decision.advice import Advice
+from mcmine.decision.lines import new_line
+from mcmine.decision.lookahead import first_look
 from mcmine.decision.stakes import Stakes
 from mcmine.game.boardsets import BOARD_SETS, Setting, game_generator, random_field
 from mcmine.game.field import Field
-from mcmine.game.grid import MINE
-from mcmine.game.mechanics import reveal_all
+from mcmine.game.grid import COVERED, MINE
 from mcmine.game.moves import Move
 from mcmine.game.position import Position
 from mcmine.game.rules import Rules
 from mcmine.inference.base import Posterior
-from mcmine.inference.logic import board_for, list_safe, prove
-from mcmine.support.arrays import Floats, Ints
-from mcmine.support.compiled import Record, kernel
+from mcmine.inference.exact.engine import engine_for
+from mcmine.inference.logic import board_for
+from mcmine.study.examples import Examples, look_back
+from mcmine.study.trail import (
+    EXPECTED,
+    SCORED,
+    STUCK,
+    SURVIVAL,
+    UNCOUNTED,
+    Trail,
+    new_trail,
+    open_until_stuck,
+)
+from mcmine.support.arrays import Bools, Floats, Ints
+from mcmine.support.errors import TooLarge
 
 # A game is cut short, and valued by its last advice, once it is this unlikely to have lasted.
 _LEAST_SURVIVAL = 0.05
-_FADING = 0.8
+# A side trip starts with a guess that is within this share of the best value.
+_WORTH_A_TRY = 0.05
 _SHARE_WITHOUT_PEEK = 0.3
-_CLASSIC_SETS = ("expert", "intermediate", "beginner") * 3 + ("hunter-large", "class")
+_CLASSIC_SETS = ("expert",) * 6 + ("intermediate", "beginner") * 2 + ("hunter-large", "class")
 
 
 class Lesson(NamedTuple):
     """What a game teaches.
 
     Attributes:
-        features: [n, FEATURES] of each position that had to be counted.
-        shares: [n] the share of what was at stake there that the player went on to gain.
+        examples: Each position that had to be counted.
         value: An unbiased estimate of the game's payoff from its first move on.
     """
 
-    features: Floats
-    shares: Floats
+    examples: Examples
     value: float
-
-
-class _Step(NamedTuple):
-    """A position that had to be counted. Worths include the points scored so far."""
-
-    summary: Floats
-    scored: float
-    fitted: float
-    advised: float | None = None  # where no square is safe
-    survival: float = 1.0
 
 
 def practice_setting(network: str, seed: int, game: int) -> Setting:
@@ -78,54 +79,104 @@ def practice_setting(network: str, seed: int, game: int) -> Setting:
     return Setting(field, rules, count_known=bool(rng.random() < 0.7))
 
 
-def practise(agent: Mcmine, setting: Setting, seed: int) -> Lesson:
-    """Play one game under a free or safe start, with the luck taken out."""
-    return _Practice(agent, setting, seed).play()
+def practise(agent: Mcmine, setting: Setting, seed: int, side_trips: int = 0) -> Lesson:
+    """Play one game under a free or safe start, with the luck taken out.
+
+    At each guess, `side_trips` near-best ones are also followed, as far as the next guess. They
+    cost little, and show the fit the positions that the look-ahead weighs and turns down.
+    """
+    return _Practice(agent, setting, seed, side_trips).play()
+
+
+def redraw(
+    belief: Posterior, mines: Bools, square: int, readiness: Floats, rng: np.random.Generator
+) -> Field:
+    """A field that is safe at the flat square, and keeps all it can of the `mines` away from clues.
+
+    Mines are added and removed there in the order of a random `readiness`. Two agents then meet
+    nearly the same field even after one has hit a mine. Nothing seen tells such squares apart, so
+    their mines still lie at random.
+    """
+    position, drawn = belief.position, mines
+    while drawn[square]:
+        drawn = belief.sample(1, int(rng.integers(2**63)))[0].ravel()
+    cells = position.cells.ravel()
+    is_clue = (cells != COVERED) & (cells != MINE)
+    is_away = (cells == COVERED) & ~is_clue[position.neighbours].any(axis=1)
+    is_away[square] = False
+    away = np.flatnonzero(is_away)
+    readiest = away[np.argsort(-readiness[away] - mines[away])]
+    drawn[readiest] = np.arange(len(away)) < drawn[away].sum()
+    return Field(drawn.reshape(position.shape))
 
 
 class _Practice:
-    def __init__(self, agent: Mcmine, setting: Setting, seed: int) -> None:
-        self.agent, self.rules, self.rng = agent, setting.rules, np.random.default_rng(seed)
+    def __init__(self, agent: Mcmine, setting: Setting, seed: int, side_trips: int) -> None:
+        self.agent, self.side_trips, self.rng = agent, side_trips, np.random.default_rng(seed)
         game = setting.new_game()
         agent.start(game.view(), seed)
         while not game.view().position.opened.any():
             game.play(as_moves(agent.act(game.view()))[0])
         self.view, self.contents = game.view(), game.field.contents().ravel()
-        self.stakes = Stakes.of(self.rules)
-        self.safe_squares = game.safe_squares
-        self.steps: list[_Step] = []
+        self.stakes, self.prior = Stakes.of(setting.rules), agent.posterior(self.view).prior
+        self.readiness = self.rng.random(len(self.contents))
+        self.examples: list[Examples] = []
 
     def play(self) -> Lesson:
-        survival = 1.0
-        self._open(np.empty(0, np.int64))
-        while (opened := np.count_nonzero(self.view.position.opened)) < self.safe_squares:
-            belief = self.agent.posterior(self.view)
-            _, fitted, summary = standing_worth(belief, self.stakes, self.agent.weights)
-            scored = self.stakes.per_square * opened
-            self.steps.append(_Step(summary, scored, scored + fitted))
-            if summary[FREE]:
-                self._open(np.flatnonzero(belief.safe))
-                continue
+        survival, trail = 1.0, new_trail(len(self.contents))
+        while position := self._open_until_stuck(self.view.position, self.contents, trail):
+            self.view = self.view._replace(position=position)
+            belief, step = self.agent.posterior(self.view), trail.steps[trail.length[0] - 1]
             move, advice = self.agent.guess(self.view, belief), self.agent.advice
             assert advice is not None
-            step = self.steps[-1]._replace(advised=scored + advice.value, survival=1 - advice.risk)
-            self.steps[-1] = step
             if advice.basis == "exact" or move.kind == "stop" or survival < _LEAST_SURVIVAL:
-                return self._look_back(None)
+                step[EXPECTED], step[SURVIVAL] = step[SCORED] + advice.value, 0.0
+                break
+            step[EXPECTED] = step[SCORED] + self._first_look(advice)
+            step[SURVIVAL] = 1 - advice.risk
+            self._take_side_trips(advice)
             self._survive(belief, move)
-            survival *= step.survival
-        stakes = self.stakes
-        return self._look_back(
-            stakes.prize + (stakes.per_square + stakes.prize_per_square) * self.safe_squares
-        )
+            survival *= step[SURVIVAL]
+        value = self._learn_from(trail, self.contents)
+        return Lesson(Examples.joined(self.examples), value)
+
+    def _open_until_stuck(self, start: Position, contents: Ints, trail: Trail) -> Position | None:
+        """The position that then needs a guess; None if the board is cleared."""
+        line = new_line(start, self.stakes, self.agent.weights)
+        engine, board = engine_for(start, self.prior), board_for(start)
+        end = open_until_stuck(engine, board, line, contents, start.neighbours, trail)
+        if end == UNCOUNTED:
+            raise TooLarge("self-play met a position that is too tangled to count")
+        cells = line.sheet.cells.reshape(start.shape).copy()
+        return Position.adopt(cells) if end == STUCK else None
+
+    def _first_look(self, advice: Advice) -> float:
+        """The move's value by the fitted worths of its outcomes, from which surprises count."""
+        if advice.move.kind != "open":
+            return advice.value
+        square = advice.position.flat(advice.move[1:])
+        return first_look(advice.posterior, square, self.stakes, self.agent.weights)
+
+    def _take_side_trips(self, advice: Advice) -> None:
+        near = np.flatnonzero(advice.open_value >= (1 - _WORTH_A_TRY) * advice.value)
+        if not (self.side_trips and len(near)):
+            return
+        position, seed = advice.position, int(self.rng.integers(2**63))
+        for mines in advice.posterior.sample(self.side_trips, seed):
+            square, contents = self.rng.choice(near), Field(mines).contents().ravel()
+            if contents[square] != MINE:
+                after = position.with_cell(divmod(square, position.cols), contents[square])
+                trail = new_trail(len(contents))
+                self._open_until_stuck(after, contents, trail)
+                self._learn_from(trail, contents)
 
     def _survive(self, belief: Posterior, move: Move) -> None:
         """Make a guess or a peek, with no flood: look-ahead values the position before one."""
         place, position = (move.row, move.col), self.view.position
         square = position.flat(place)
-        while move.kind == "open" and self.contents[square] == MINE:
-            field = Field(belief.sample(1, int(self.rng.integers(2**63)))[0])
-            self.contents, self.safe_squares = field.contents().ravel(), (~field.mines).sum()
+        if move.kind == "open" and self.contents[square] == MINE:
+            field = redraw(belief, self.contents == MINE, square, self.readiness, self.rng)
+            self.contents = field.contents().ravel()
         content = int(self.contents[square])
         if move.kind == "peek":
             self.view = self.view._replace(
@@ -135,51 +186,10 @@ class _Practice:
         else:
             self.view = self.view._replace(position=position.with_cell(place, content))
 
-    def _open(self, safe: Ints) -> None:
-        position = self.view.position
-        cells, scratch = position.cells.ravel().copy(), np.empty((2, position.cells.size), np.int64)
-        scratch[0, : len(safe)] = safe
-        board = board_for(position)
-        _open_all_proved(board, self.contents, cells, position.neighbours, len(safe), *scratch)
-        self.view = self.view._replace(position=Position.adopt(cells.reshape(position.shape)))
-
-    def _look_back(self, cleared: float | None) -> Lesson:
-        """`cleared` is the payoff, if the game was played to its end."""
-        features, shares = [], []
-        following, value = cleared or 0.0, cleared or 0.0
-        surprise = fading_surprise = 0.0
-        for step in reversed(self.steps):
-            expected = following if step.advised is None else step.advised
-            value = expected + step.survival * surprise
-            target = expected + step.survival * _FADING * fading_surprise
-            if step.summary[UNPROVED] > 1e-9:
-                features.append(step.summary[:FEATURES])
-                shares.append(self._share(step.summary, target - step.scored))
-            following = step.fitted
-            surprise, fading_surprise = value - following, target - following
-        return Lesson(np.array(features).reshape(-1, FEATURES), np.array(shares), value)
-
-    def _share(self, summary: Floats, gained: float) -> float:
-        """What the network should have said: the inverse of `worth`."""
-        if self.stakes.per_square:
-            return (gained - summary[FREE]) / summary[UNPROVED]
-        return gained / summary[NEXT_SAFETY]
-
-
-@kernel
-def _open_all_proved(
-    board: Record,
-    contents: Ints,
-    cells: Ints,
-    neighbours: Ints,
-    found: int,
-    safe: Ints,
-    opened: Ints,
-) -> None:
-    """Open `safe[:found]`, and then all that single clues prove, until they prove no more."""
-    while True:
-        reveal_all(safe[:found], contents, cells, neighbours, True, opened, 0)
-        prove(board, cells, False)
-        found = list_safe(board, cells, safe)
-        if found == 0:
-            return
+    def _learn_from(self, trail: Trail, contents: Ints) -> float:
+        """Keep the trail's examples, and return the value of its start."""
+        stakes, safe_squares = self.stakes, np.count_nonzero(contents != MINE)
+        if_cleared = stakes.prize + (stakes.per_square + stakes.prize_per_square) * safe_squares
+        examples, value = look_back(trail, if_cleared, scored=stakes.per_square > 0)
+        self.examples.append(examples)
+        return value

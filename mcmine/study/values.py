@@ -1,6 +1,5 @@
 """What any move is worth by mcmine's own advice, weighed there or not."""
 
-import dataclasses
 import math
 
 import numpy as np
@@ -18,8 +17,7 @@ from mcmine.inference.priors import Prior
 def advice_from(view: View, belief: Posterior) -> Advice:
     """What the agent `mcmine` would make of the view with this belief, alone and flying."""
     agent = Mcmine()
-    rules = dataclasses.replace(view.rules, players=1, reach=None, c_step=0.0)
-    agent.guess(view._replace(rules=rules, rival=None, standing=None), belief)
+    agent.guess(view.flying_alone(), belief)
     assert agent.advice is not None
     return agent.advice
 

@@ -39,6 +39,22 @@ def inner(function: Function) -> Function:
     return _compile(function, cached=False, no_cpython_wrapper=True, pipeline_class=_InnerCompiler)
 
 
+def inlined(function: Function) -> Function:
+    """Write a function into the kernels that call it. Only so can it return part of an array."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def summing(function: Function) -> Function:
+    """Like `inner`, but sums may be taken in any order, so that vector instructions can do them."""
+    return _compile(
+        function,
+        cached=False,
+        no_cpython_wrapper=True,
+        pipeline_class=_InnerCompiler,
+        fastmath={"reassoc", "contract", "nsz"},
+    )
+
+
 class _OwnedRecord:
     """Zeroed memory that kernels take as a record, and whose fields Python can read and write.
 

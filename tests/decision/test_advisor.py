@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 import mcmine as mm
 from mcmine.decision import effort as effort_module
 from mcmine.decision.effort import NO_DEADLINE, Effort
+from mcmine.decision.endgame import solve_narrowly
 from mcmine.decision.regions import closed_regions, forced_guess, solve_region
 from mcmine.decision.stakes import Stakes
 from mcmine.game.boardsets import deal
 from mcmine.game.grid import COVERED
 from tests.boards import small_positions
+from tests.decision.sheets import stuck_on_expert
 from tests.reference import case_name, position_cases
 
 MIDGAMES = [c for c in position_cases("play") if c.position.covered.sum() > 150][::3]
@@ -66,18 +68,24 @@ def test_when_time_is_up_the_best_move_so_far_is_given(monkeypatch):
 
 
 def stuck_endgames(games):
-    agent = mm.make_agent("safest")
-    for number in range(games):
-        game = deal("expert", 77, number).new_game()
-        while not game.over:
-            view = game.view()
-            moves = agent.act(view)
-            if isinstance(moves, mm.Move):
-                post = mm.posterior(view.position, mm.Count(99))
-                if post.layouts(300) is not None:
-                    yield post
-                moves = [moves]
-            game.play_all(moves)
+    return (post for post in stuck_on_expert(games) if post.layouts(300) is not None)
+
+
+def test_a_narrow_search_never_passes_perfect_play_and_loses_less_than_the_look_ahead():
+    rules, losses = mm.Rules.classic(), []
+    for post in stuck_endgames(300):
+        perfect = mm.advise(post.position, post.prior, rules).open_value.ravel()
+        tried = np.flatnonzero((post.p_mine > 0) & (post.p_mine < 1))
+        effort, layouts = Effort.of("thorough"), post.layouts(300)
+        found = solve_narrowly(post.position, layouts, Stakes.of(rules), tried, effort, NO_DEADLINE)
+        assert (found <= perfect[tried] + 1e-9).all()
+        if len(layouts.weights) <= 3:
+            assert found == pytest.approx(perfect[tried])
+        efforts = [Effort.of("quick", layouts=1, depth=1, narrow=narrow) for narrow in (300, 0)]
+        moves = [mm.advise(post.position, post.prior, rules, effort=e).move for e in efforts]
+        losses.append([np.nanmax(perfect) - perfect[post.position.flat(m[1:])] for m in moves])
+    narrow, look_ahead = np.mean(losses, axis=0)
+    assert narrow < 0.75 * look_ahead
 
 
 def test_forced_guesses_and_closed_regions_lose_nothing_against_a_whole_search():

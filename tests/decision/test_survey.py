@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 import mcmine as mm
@@ -12,33 +11,25 @@ from mcmine.decision.areas import find_areas
 from mcmine.decision.lookahead import standing_worth
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.worth import load_weights
-
-
-@st.composite
-def posteriors(draw):
-    rows, cols = draw(st.integers(1, 8)), draw(st.integers(1, 8))
-    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
-    field = mm.Field(rng.random((rows, cols)) < 0.25)
-    shown = ~field.mines & (rng.random((rows, cols)) < rng.random())
-    return mm.posterior(mm.Position(np.where(shown, field.contents(), 10)), mm.Density(0.25))
+from tests.decision.sheets import posteriors, summarised
 
 
 def surveyed(post):
-    sheet, p_mine = features.new_sheet(post.position), post.p_mine.ravel()
+    sheet, p_mine = features.sheet_for(post.position), post.p_mine.ravel()
     assert survey.lay_out(sheet.cells, sheet.cols, p_mine, p_mine, sheet.maps) == post.safe.sum()
     survey.survey(sheet.maps, sheet.cols)
     return sheet
 
 
 def as_grid(sheet, row):
-    start = sheet.cols + 2
+    start = survey.place_of.py_func(0, sheet.cols)
     rows = len(sheet.cells) // sheet.cols
     return sheet.maps[row, start : start + rows * (sheet.cols + 1)].reshape(rows, -1)[:, :-1]
 
 
 def summary_of(text, prior):
     post = mm.posterior(mm.Position.from_text(text), prior)
-    return standing_worth(post, Stakes.of(mm.Rules.classic()), load_weights())[2]
+    return summarised(post).summary
 
 
 @given(posteriors())
@@ -59,15 +50,16 @@ def test_areas_are_the_connected_parts(post):
     covered = post.position.covered.ravel()
     expected = {frozenset(squares[(labels == label) & covered]) for label in labels[uncertain]}
     sheet = surveyed(post)
-    count = find_areas(sheet.maps, sheet.cols, sheet.members, sheet.ends)
+    count = find_areas(sheet.maps, sheet.cols, sheet.runs, sheet.members, sheet.ends)
     parts = np.split(sheet.members, sheet.ends[1 : count + 1])[:count]
     assert {frozenset(survey.squares_at(part, sheet.cols)) for part in parts} == expected
 
 
 @given(posteriors())
 def test_every_feature_is_finite(post):
-    value, _, summary = standing_worth(post, Stakes.of(mm.Rules(5, 1)), load_weights())
-    assert np.isfinite(summary).all()
+    value, _ = standing_worth(post, Stakes.of(mm.Rules(5, 1)), load_weights())
+    sheet = summarised(post)
+    assert np.isfinite(sheet.summary).all() and np.isfinite(sheet.traits).all()
     assert post.safe.sum() <= value <= (1 - post.p_mine)[post.position.covered].sum() + 1e-4
 
 

@@ -1,47 +1,77 @@
+from collections import Counter
+
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
-from scipy.special import logit, xlogy
+from scipy.stats import chisquare
 
 import mcmine as mm
 from mcmine.cli.main import main
-from mcmine.decision.features import FEATURES, UNPROVED
+from mcmine.decision.features import NEXT_SAFETY, UNPROVED
 from mcmine.decision.lookahead import standing_worth
+from mcmine.decision.network import FEATURES, NETWORK
+from mcmine.decision.prospects import MOST_LEADS, PROSPECTS
 from mcmine.decision.stakes import Stakes
-from mcmine.decision.worth import POINTS, load_weights
+from mcmine.decision.traits import PRESENT, TRAITS
+from mcmine.decision.worth import CLEAR, load_weights
 from mcmine.game.boardsets import deal
-from mcmine.study.fitting import _gradient, predict, regress
-from mcmine.study.selfplay import practise
+from mcmine.study.examples import Examples
+from mcmine.study.fitting import play_for_examples
+from mcmine.study.regression import predict, regress
+from mcmine.study.selfplay import practise, redraw
+from tests.decision.sheets import summarised
 
 
-def test_the_fit_and_the_compiled_worth_are_one_function():
-    post = mm.posterior(mm.Position.untouched(9, 9).with_cell((0, 0), 1), mm.Count(12))
-    value, _, summary = standing_worth(post, Stakes.of(mm.Rules(20)), load_weights())
-    share = predict(load_weights()[POINTS], summary[None, :FEATURES])[0]
-    assert value == pytest.approx(share * summary[UNPROVED])
+@pytest.mark.parametrize("text", ["1####\n#####\n#####", "11###\n#####\n#####"])
+def test_the_fit_and_the_compiled_worth_are_one_function(text):
+    post = mm.posterior(mm.Position.from_text(text), mm.Count(3))
+    value, _ = standing_worth(post, Stakes.of(mm.Rules.classic()), load_weights())
+    sheet = summarised(post)
+    example = Examples(sheet.summary[None, :FEATURES], sheet.traits[None], np.zeros(1))
+    assert sheet.summary[UNPROVED] > 0 and sheet.traits.any()
+    share = predict(load_weights()[CLEAR], example)[0]
+    assert value == pytest.approx(share * sheet.summary[NEXT_SAFETY], abs=1e-5)
 
 
-def test_the_gradient_is_that_of_the_loss():
+def test_regression_finds_a_known_function_of_features_leads_and_guesses():
     rng = np.random.default_rng(0)
-    network, features, shares = (
-        load_weights()[0],
-        rng.normal(size=(30, FEATURES)) / 9,
-        rng.random(30),
+    features = rng.normal(size=(22_000, FEATURES)) / 2
+    traits = rng.random((22_000, PROSPECTS, TRAITS))
+    features[:, 0] = traits[..., PRESENT] = 1
+    by_leads, by_guesses = (
+        traits[:, :MOST_LEADS, 3].sum(axis=1),
+        traits[:, MOST_LEADS:, 4].max(axis=1),
     )
-
-    def loss(flat):
-        said = predict(flat.reshape(network.shape), features)
-        return np.mean(-xlogy(shares, said) - xlogy(1 - shares, 1 - said) + 1e-4 * logit(said) ** 2)
-
-    numeric = approx_fprime(network.ravel(), loss)
-    np.testing.assert_allclose(_gradient(network, features, shares).ravel(), numeric, atol=1e-5)
+    shares = 1 / (1 + np.exp(np.tanh(2 * features[:, 2]) + by_leads - 4 * by_guesses))
+    examples = Examples.of(features, traits, shares)
+    network = regress(np.zeros((), NETWORK), examples.at(slice(20_000)), passes=30, rate=0.01)
+    unseen = examples.at(slice(20_000, None))
+    assert np.std(predict(network, unseen) - unseen.shares) < 0.2 * unseen.shares.std()
 
 
-def test_regression_finds_a_known_function():
-    features = np.random.default_rng(0).normal(size=(12_000, FEATURES))
-    shares = 1 / (1 + np.exp(features[:, 1] - np.tanh(2 * features[:, 2])))
-    network = regress(np.zeros_like(load_weights()[0]), features[:10_000], shares[:10_000])
-    assert np.std(predict(network, features[10_000:]) - shares[10_000:]) < 0.03
+@pytest.mark.parametrize(("network", "index", "games"), [("clear", 0, 150), ("points", 1, 60)])
+def test_the_shipped_networks_foretell_fresh_self_play(network, index, games):
+    examples = play_for_examples(load_weights(), network, 7, range(games))
+    errors = predict(load_weights()[index], examples) - examples.shares
+    assert abs(errors.mean()) < 0.01
+    assert errors.std() < 0.5 * examples.shares.std()
+
+
+@pytest.mark.parametrize("square", [1, 7])
+def test_a_redrawn_field_is_a_fair_draw_that_keeps_the_mines_away_from_clues(square):
+    post = mm.posterior(mm.Position.from_text("1###\n####"), mm.CountBetween(2, 3))
+    rng, counts, kept = np.random.default_rng(0), Counter(), []
+    for mines in post.sample(9000).reshape(9000, -1):
+        if mines[square]:
+            drawn = redraw(post, mines, square, rng.random(8), rng).mines.ravel()
+            counts[drawn.tobytes()] += 1
+            before, after = mines[[2, 3, 6]], drawn[[2, 3, 6]]
+            kept.append((before <= after).all() or (after <= before).all())
+    layouts, weights = mm.posterior(post.position, post.prior, "enumerate").layouts(100)
+    fits = ~layouts.reshape(len(weights), -1)[:, square]
+    seen = [counts[layout.tobytes()] for layout in layouts[fits]]
+    assert sum(seen) == counts.total()
+    assert chisquare(seen, weights[fits] / weights[fits].sum() * sum(seen)).pvalue > 0.001
+    assert square == 1 or all(kept)
 
 
 def test_taking_luck_out_keeps_the_mean_and_shrinks_the_spread():

@@ -21,6 +21,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 _RULE_KEYS = {field.name for field in dataclasses.fields(Rules)}
 
+_USUAL = Rules()
+
 
 class Setup(BaseModel):
     """The keys of `game` and `set`. Rules that were not typed are those of the board set."""
@@ -33,14 +35,14 @@ class Setup(BaseModel):
     mines: int | None = Field(default=None, ge=0)
     count: Literal["known", "withheld"] | None = None
 
-    c_dead: float = 0.0
-    c_peek: float | None = None
-    goal: Goal = "points"
-    start: Start = "free"
-    flood: bool = True
-    players: int = 1
-    reach: int | None = None
-    c_step: float = 0.0
+    c_dead: float = _USUAL.c_dead
+    c_peek: float | None = _USUAL.c_peek
+    goal: Goal = _USUAL.goal
+    start: Start = _USUAL.start
+    flood: bool = _USUAL.flood
+    players: int = _USUAL.players
+    reach: int | None = _USUAL.reach
+    c_step: float = _USUAL.c_step
 
     score: float | None = None
     peek_left: bool | None = None

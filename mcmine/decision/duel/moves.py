@@ -12,6 +12,7 @@ from mcmine.decision.duel.floods import (
 )
 from mcmine.decision.duel.race import Race, alone, open_play, out, to_move
 from mcmine.game.grid import CONTENTS, MINE, NO_SQUARE
+from mcmine.game.mechanics import match_points
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.compiled import Record, inner, kernel
 
@@ -123,7 +124,7 @@ def weigh_squares(
             )
     if match.rival_active:
         return out(race, match.lead, now)
-    return 0.5 * (abs(match.lead) < 1e-9) + 1.0 * (match.lead >= 1e-9)
+    return match_points(match.lead, 0.0)
 
 
 @inner

@@ -12,7 +12,7 @@ from mcmine.support.compiled import record_layout
 MAX_STATES = 1 << 20
 MAX_EDGES = 3 << 20
 MAX_COUNTS = 12 << 20
-MAX_DEPTH = 8
+MAX_DEPTH = 16
 REMEMBERED_ROWS = 32
 _STACK = 4 * MAX_SQUARES
 
@@ -136,3 +136,8 @@ ENGINE = record_layout(
     onward=(np.float64, MAX_COUNTS),  # beside `counts`: the weight of all ways to go on
     chain=(np.float64, MAX_COUNTS),
 )
+
+
+def most_suppositions(frontier: int) -> int:
+    """How many squares can be supposed at once, each replanning a frontier of so many squares."""
+    return min(MAX_DEPTH, _STACK // (frontier + 8 * MAX_DEPTH)) - 1

@@ -1,0 +1,126 @@
+"""Following lines of play through the exact engine: the kernels. `deeper.py` sets them up.
+
+A line is followed while it is likely, and while the fitted worth at its end is in doubt, which it
+is most where few safe squares are in hand. Positions are remembered, since lines cross.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mcmine.decision.features import LEAD_COUNT, Sheet, opened_in, sheet_for, summarise
+from mcmine.decision.network import Weights
+from mcmine.decision.prospects import MOST_GUESSES, next_squares
+from mcmine.decision.stakes import Stakes
+from mcmine.decision.worth import appraise
+from mcmine.game.grid import CONTENTS, COVERED
+from mcmine.game.position import Position
+from mcmine.inference.exact.engine import chance_of_need, retract, suppose
+from mcmine.inference.exact.memory import MAX_DEPTH, TOO_LARGE
+from mcmine.support.arrays import Floats, Ints
+from mcmine.support.chance import scramble
+from mcmine.support.compiled import Record, inner, kernel, record_layout
+
+# How much following an outcome gains for the work, by its leads. With none, the doubt is highest,
+# but every guess has to be tried.
+_DOUBT = np.array([0.4, 1.0, 0.7, 0.5, 0.3])
+
+# What a square's number leads to.
+OUTCOME = record_layout(
+    key=np.int64,
+    log_weight=np.float64,
+    worth=np.float64,  # fitted
+    doubt=np.float64,
+    follow_up_count=np.int64,
+    follow_ups=(np.int64, MOST_GUESSES),
+)
+
+
+class Line(NamedTuple):
+    """A position with some squares supposed open, and room for working on it.
+
+    Attributes:
+        sheet: Its cells have a clue on each supposed square.
+        p_mine: [S].
+        follow_ups: [MAX_DEPTH, MOST_GUESSES] the squares to try at each depth.
+        table: Of OUTCOME, by the low bits of the key.
+    """
+
+    sheet: Sheet
+    stakes: Stakes
+    weights: Weights
+    p_mine: Floats
+    follow_ups: Ints
+    table: Record
+
+
+def new_line(position: Position, stakes: Stakes, weights: Weights, remembered: int = 1) -> Line:
+    follow_ups = np.empty((MAX_DEPTH, MOST_GUESSES), np.int64)
+    table = np.zeros(1 << remembered.bit_length(), OUTCOME)
+    p_mine = np.empty(position.cells.size)
+    return Line(sheet_for(position), stakes, weights, p_mine, follow_ups, table)
+
+
+@kernel
+def value_of_opening(
+    engine: Record, board: Record, line: Line, square: int, key: int, lines: float, depth: int
+) -> float:
+    """The value of opening a square of the engine's position, whose `key` is its name in the table.
+
+    An outcome with a chance of 1 in `lines` is about as unlikely as any that is followed, and at
+    most `depth` squares are opened. NaN if a position is too large to count.
+    """
+    log_weight, squares = engine.frames[engine.depth].log_weight, line.follow_ups[depth]
+    suppose(engine, board, square, False)
+    line.sheet.cells[square] = 0
+    total = safety = 0.0
+    for need in range(board.left[square] + 1):
+        after = key + scramble(square * CONTENTS + need + 1)
+        outcome = line.table[after & (len(line.table) - 1)]
+        is_new = outcome.key != after
+        if is_new:
+            _weigh(engine, board, line, need, after, outcome)
+        chance, value = math.exp(outcome.log_weight - log_weight), outcome.worth
+        if depth > 1 and lines * chance * outcome.doubt >= 1:
+            if not is_new:
+                chance_of_need(engine, board, need, line.p_mine)
+            # Only the follow-up that is best at first sight is followed further.
+            count, best, value = _copy_follow_ups(outcome, squares), squares[0], -math.inf
+            for other in squares[: count if count > 1 else 0]:
+                tried = value_of_opening(engine, board, line, other, after, 0.0, depth - 1)
+                if tried > value:
+                    best, value = other, tried
+            value = value_of_opening(engine, board, line, best, after, lines * chance, depth - 1)
+        total += chance * (line.stakes.per_square + (0.0 if value < 0 else value))
+        safety += chance
+    line.sheet.cells[square] = COVERED
+    retract(engine, board)
+    return total - (1 - safety) * line.stakes.c_dead
+
+
+@inner
+def _weigh(engine: Record, board: Record, line: Line, need: int, key: int, outcome: Record) -> None:
+    """Count the position in which the supposed square has so many unknown mines around it."""
+    outcome.key, outcome.log_weight, outcome.worth, outcome.doubt = key, -math.inf, 0.0, 0.0
+    if chance_of_need(engine, board, need, line.p_mine) == 0:
+        outcome.worth = math.nan if engine.status == TOO_LARGE else 0.0
+        return
+    sheet = line.sheet
+    summarise(sheet, -1, line.p_mine, line.p_mine, opened_in(sheet.cells))
+    outcome.log_weight = engine.frames[engine.depth].log_weight
+    outcome.worth = appraise(line.weights, sheet, line.stakes)[1]
+    outcome.follow_up_count = next_squares(
+        sheet.places, sheet.traits, sheet.cols, outcome.follow_ups
+    )
+    leads = int(sheet.summary[LEAD_COUNT])
+    if outcome.follow_up_count > 0 and leads < len(_DOUBT):
+        outcome.doubt = _DOUBT[leads]
+
+
+@inner
+def _copy_follow_ups(outcome: Record, squares: Ints) -> int:
+    """The table's entry may be written over while they are tried."""
+    for index in range(outcome.follow_up_count):
+        squares[index] = outcome.follow_ups[index]
+    return int(outcome.follow_up_count)

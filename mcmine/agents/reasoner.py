@@ -121,6 +121,6 @@ class Mcmine(Deducer):
 
 
 class Strong(Mcmine):
-    """`mcmine` with a deeper look-ahead and a larger exact search."""
+    """`mcmine` with a wider and deeper look-ahead, and a larger search of the end game."""
 
     default_effort = "strong"

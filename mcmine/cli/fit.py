@@ -10,7 +10,7 @@ def fit(
     out: Annotated[Path, typer.Option(help="Where to write the weights, after each round.")],
     network: Annotated[str, typer.Option(help="clear, points or both.")] = "both",
     rounds: Annotated[int, typer.Option(min=1)] = 3,
-    games: Annotated[int, typer.Option(min=100, help="Games in each round.")] = 10_000,
+    games: Annotated[int, typer.Option(min=100, help="Games in each round.")] = 5000,
     seed: Annotated[int, typer.Option(min=0, help="Keep it apart from your studies'.")] = 1_000_000,
     start: Annotated[
         Path | None, typer.Option("--weights", help="Those to improve; by default the shipped.")

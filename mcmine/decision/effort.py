@@ -66,38 +66,16 @@ class Effort:
         return dataclasses.replace(effort, **given) if given else effort  # type: ignore[arg-type]
 
 
-EFFORTS = {
-    "quick": Effort(
-        width=16,
-        depth=12,
-        finalists=4,
-        lines=12,
-        layouts=1000,
-        work=2 * 10**6,
-        narrow=4000,
-        book=True,
-    ),
-    "strong": Effort(
-        width=32,
-        depth=12,
-        finalists=8,
-        lines=108,
-        layouts=2000,
-        work=2 * 10**7,
-        narrow=50_000,
-        book=True,
-    ),
-    "thorough": Effort(
-        width=200,
-        depth=12,
-        finalists=8,
-        lines=108,
-        layouts=10_000,
-        work=5 * 10**7,
-        narrow=50_000,
-        complete=True,
-    ),
-}
+_QUICK = Effort(
+    width=16, depth=12, finalists=4, lines=12, layouts=1000, work=2 * 10**6, narrow=4000, book=True
+)
+_STRONG = dataclasses.replace(
+    _QUICK, width=32, finalists=8, lines=54, work=5 * 10**6, narrow=25_000
+)
+_THOROUGH = dataclasses.replace(
+    _STRONG, width=200, lines=108, layouts=10_000, work=5 * 10**7, book=False, complete=True
+)
+EFFORTS = {"quick": _QUICK, "strong": _STRONG, "thorough": _THOROUGH}
 
 
 class Deadline:

@@ -37,6 +37,7 @@ from mcmine.support.arrays import Bools, Floats, Ints
 _MARGIN = 0.18
 # So many of the best by look-ahead go on to a narrow search.
 _TRIED_NARROWLY = 10
+_MOST_LISTED = 200_000_000  # squares in all its layouts together, at a byte each
 # A peek saves a risk, and may raise the worth of what follows by about this share at most.
 _MOST_A_PEEK_ADDS = 0.15
 _TIE = 1e-12
@@ -185,9 +186,9 @@ class _Deliberation:
 
     def _search_narrowly(self) -> bool:
         """Rank the best openings again by playing each out over every layout, if they are few."""
-        if self.rules.scored or not self._may_search():
+        if self.rules.scored or not self._may_search() or self.deadline.passed:
             return False
-        layouts = self.posterior.layouts(self.effort.narrow)
+        layouts = self.posterior.layouts(min(self.effort.narrow, _MOST_LISTED // len(self.cells)))
         if layouts is None:
             return False
         tried = self._best_openings(_TRIED_NARROWLY, _MARGIN)

@@ -219,7 +219,7 @@ class _Deliberation:
 
     def _are_near_best(self, squares: Ints, margin: float) -> Bools:
         values = self.values[OPEN, squares]
-        best = best_square(values)[1]
+        best = np.fmax.reduce(values, initial=-np.inf)  # a walled-in walker has no square
         return values >= best - margin * abs(best)
 
     def _refine_in_region(self) -> None:

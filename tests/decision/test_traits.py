@@ -52,10 +52,10 @@ def test_traits_turn_with_the_board(post):
             np.testing.assert_allclose(own[steady], other[steady], atol=2e-3)
 
 
-def test_two_steps_from_a_lone_clue_the_chance_of_progress_is_exact():
-    post = mm.posterior(mm.Position.from_text("1###\n####"), mm.Density(0.2))
-    own = prospects(post)[2]
-    assert own[traits.PROGRESS] == pytest.approx(exact_progress(post, 2), abs=1e-6)
+def test_where_a_square_sees_all_of_a_lone_clue_its_chance_of_progress_is_exact():
+    post = mm.posterior(mm.Position.from_text("1###\n####"), mm.Density(0.4))
+    own = prospects(post)[1]
+    assert own[traits.PROGRESS] == pytest.approx(exact_progress(post, 1), abs=1e-6)
     assert own[traits.PROGRESS] != pytest.approx(own[traits.PROMISE], abs=0.01)
 
 

@@ -14,7 +14,7 @@ from mcmine.decision.effort import Deadline, Effort
 from mcmine.decision.network import Weights
 from mcmine.decision.on_foot import Route, walk
 from mcmine.decision.solo import advise_solo
-from mcmine.decision.worth import SHIPPED, load_weights
+from mcmine.decision.worth import SHIPPED, as_weights
 from mcmine.game.grid import COVERED
 from mcmine.game.moves import Move
 from mcmine.game.view import View
@@ -65,7 +65,7 @@ class Mcmine(Deducer):
         searching = {"layouts": layouts, "work": work, "narrow": narrow, "book": book}
         self.effort = Effort.of(effort or self.default_effort, **looking, **searching)
         self.time_limit, self._deadline = time_limit, Deadline(time_limit)
-        self.weights = weights if isinstance(weights, np.ndarray) else load_weights(weights)
+        self.weights = as_weights(weights)
         if duel not in (True, False):
             raise McmineError(f"duel is true or false, not {duel!r}")
         if route not in get_args(Route):

@@ -25,6 +25,8 @@ from mcmine.support.compiled import Record, inner, kernel, record_layout
 # How much following an outcome gains for the work, by its leads. With none, the doubt is highest,
 # but every guess has to be tried.
 _DOUBT = np.array([0.4, 1.0, 0.7, 0.5, 0.3])
+# With these, every outcome is taken at its fitted worth.
+NO_LINES = 0.0
 
 # What a square's number leads to.
 OUTCOME = record_layout(
@@ -56,8 +58,9 @@ class Line(NamedTuple):
 
 
 def new_line(position: Position, stakes: Stakes, weights: Weights, remembered: int = 1) -> Line:
+    """The table has `remembered` entries, rounded up to a power of two."""
     follow_ups = np.empty((MAX_DEPTH, MOST_GUESSES), np.int64)
-    table = np.zeros(1 << remembered.bit_length(), OUTCOME)
+    table = np.zeros(1 << int(remembered - 1).bit_length(), OUTCOME)
     p_mine = np.empty(position.cells.size)
     return Line(sheet_for(position), stakes, weights, p_mine, follow_ups, table)
 
@@ -83,14 +86,17 @@ def value_of_opening(
             _weigh(engine, board, line, need, after, outcome)
         chance, value = math.exp(outcome.log_weight - log_weight), outcome.worth
         if depth > 1 and lines * chance * outcome.doubt >= 1:
-            if not is_new:
-                chance_of_need(engine, board, need, line.p_mine)
+            # The engine must hold the position, and by another route it may not fit.
+            if not is_new and chance_of_need(engine, board, need, line.p_mine) == 0:
+                total = math.nan
+                break
             # Only the follow-up that is best at first sight is followed further.
             count, best, value = _copy_follow_ups(outcome, squares), squares[0], -math.inf
-            for other in squares[: count if count > 1 else 0]:
-                tried = value_of_opening(engine, board, line, other, after, 0.0, depth - 1)
-                if tried > value:
-                    best, value = other, tried
+            if count > 1:
+                for other in squares[:count]:
+                    seen = value_of_opening(engine, board, line, other, after, NO_LINES, depth - 1)
+                    if seen > value:
+                        best, value = other, seen
             value = value_of_opening(engine, board, line, best, after, lines * chance, depth - 1)
         total += chance * (line.stakes.per_square + (0.0 if value < 0 else value))
         safety += chance

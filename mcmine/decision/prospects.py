@@ -79,7 +79,7 @@ def _rank_guesses(maps: Floats, cols: int) -> None:
 
 @inner
 def _list_guesses(maps: Floats, places: Ints) -> None:
-    """The best by rank, by insertion. Of equal squares far from every clue, one stands for all."""
+    """The best by rank, by insertion. A square far from every clue must beat the last such one."""
     ranks, far = maps[RANK], maps[FAR]
     found, to_beat, last_far = 0, _NONE, _NONE
     for place in range(len(ranks)):

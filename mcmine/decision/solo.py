@@ -237,9 +237,14 @@ class _Deliberation:
                     self._rerank(region, values)
 
     def _rerank(self, squares: Ints, finer: Floats) -> None:
-        """Take the order of these squares from finer values, but keep their best value's level."""
-        level = best_square(self.values[OPEN, squares])[1]
-        self.values[OPEN, squares] = finer - np.nanmax(finer) + level
+        """Take the order of these squares from finer values, but keep their best value's level.
+
+        A finer value of NaN says only that the square is not the best.
+        """
+        rough = self.values[OPEN, squares]
+        level = best_square(rough)[1]
+        ranked = finer - np.nanmax(finer) + level
+        self.values[OPEN, squares] = np.where(np.isnan(finer), np.fmin(rough, level - _TIE), ranked)
 
     def _conclude(self, basis: Basis, square: int | None = None, note: str = "") -> Advice:
         values, shape = self.values, self.position.shape

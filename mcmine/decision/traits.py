@@ -53,6 +53,8 @@ from mcmine.support.compiled import inner
     MERIT,  # safety and promise in one number
 ) = range(32)
 TRAITS = 32
+# How much sure progress counts beside safety. It is less than for the rougher PROMISE.
+_PROGRESS_WEIGHT = 0.2
 
 
 class _Group(NamedTuple):
@@ -86,9 +88,9 @@ def describe_square(maps: Floats, cols: int, place: int, traits: Floats) -> None
 
 
 @inner
-def _describe_neighbours(maps: Floats, down: int, place: int, traits: Floats) -> _Group:
+def _describe_neighbours(maps: Floats, row_step: int, place: int, traits: Floats) -> _Group:
     around, own = _NO_SQUARES, maps[RISK, place]
-    for row in (place - down, place, place + down):
+    for row in (place - row_step, place, place + row_step):
         for step in (-1, 0, 1):
             other = np.uint32(row + step)
             p = maps[RISK, other]
@@ -216,13 +218,13 @@ def _add_low(chance: float, proved: int, traits: Floats) -> None:
 
 
 @inner
-def _finish(maps: Floats, down: int, place: int, traits: Floats) -> None:
+def _finish(maps: Floats, row_step: int, place: int, traits: Floats) -> None:
     risk, pairs = maps[survey.SCORE, place], maps[survey.PAIRS]
-    in_pair = min(pairs[place] + pairs[place - 1] + pairs[place - down], 1.0)
+    in_pair = min(pairs[place] + pairs[place - 1] + pairs[place - row_step], 1.0)
     traits[PRESENT], traits[OWN_RISK], traits[IN_PAIR] = 1, 5 * risk, 2 * math.sqrt(in_pair)
     traits[IS_AWAY], traits[IN_SIDE_AREA] = maps[AWAY, place], maps[survey.SIDE, place]
     traits[PROMISE], traits[ENCLOSED] = maps[survey.PROMISE, place], maps[survey.ENCLOSED, place]
     traits[SPREAD] = math.sqrt(max(traits[SPREAD], 0.0))
     traits[PROGRESS] = min(traits[LOW] + traits[HIGH], 1.0) * (traits[SPREAD] > 0.01)
     safety = 1 - risk + min(risk, in_pair / 2)
-    traits[MERIT] = 5 * (safety * (1 + 0.2 * traits[PROGRESS]) - 0.9)
+    traits[MERIT] = 5 * (safety * (1 + _PROGRESS_WEIGHT * traits[PROGRESS]) - 0.9)

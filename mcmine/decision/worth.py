@@ -45,7 +45,18 @@ def load_weights(path: Path | str = SHIPPED) -> Weights:
             return weights
     except (ValueError, KeyError, TypeError):
         pass
-    raise McmineError(f"{path} does not hold weights that `mcmine fit` wrote")
+    raise McmineError(f"{path} does not hold weights that this version's `mcmine fit` wrote")
+
+
+def as_weights(given: Path | str | Weights) -> Weights:
+    """The weights of a file, or an array that `load_weights` or a fit gave."""
+    if not isinstance(given, np.ndarray):
+        return load_weights(given)
+    if given.dtype != NETWORK or given.shape != (len(NETWORKS),):
+        raise McmineError(
+            "weights is a file from `mcmine fit`, or the array that was read from one"
+        )
+    return given
 
 
 def save_weights(weights: Weights, path: Path) -> None:

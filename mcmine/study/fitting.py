@@ -1,5 +1,6 @@
 """Fitting the worth of playing on: play with the present weights, regress, and play again."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from mcmine.decision.worth import NETWORKS
 from mcmine.study.examples import Examples
 from mcmine.study.regression import predict, regress
 from mcmine.study.selfplay import practice_setting, practise
+from mcmine.support.errors import TooLarge
 
 _SIDE_TRIPS = 4
 
@@ -50,5 +52,10 @@ def fit_rounds(
 def play_for_examples(weights: Weights, network: str, seed: int, games: range) -> Examples:
     # Looking deeper would cost more than it teaches, and the book would hide the early guesses.
     agent = Mcmine(weights=weights, depth=1, book=False)
-    lessons = (practise(agent, practice_setting(network, seed, n), n, _SIDE_TRIPS) for n in games)
+    lessons = []
+    for game in games:
+        with contextlib.suppress(TooLarge):  # a freak board is not worth losing the round for
+            lessons.append(
+                practise(agent, practice_setting(network, seed, game), game, _SIDE_TRIPS)
+            )
     return Examples.joined([lesson.examples for lesson in lessons])

@@ -55,7 +55,8 @@ class Lesson(NamedTuple):
 
     Attributes:
         examples: Each position that had to be counted.
-        value: An unbiased estimate of the game's payoff from its first move on.
+        value: An estimate of the game's payoff from its first move on. It has no bias, except
+            that advice values what is left once the chance of having survived is under 5%.
     """
 
     examples: Examples

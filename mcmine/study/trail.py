@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmine.decision.features import FREE, LEAD_COUNT, SUMMARY, opened_in, summarise
-from mcmine.decision.lines import Line, value_of_opening
+from mcmine.decision.lines import NO_LINES, Line, value_of_opening
 from mcmine.decision.prospects import NO_PLACE, PROSPECTS, next_squares
 from mcmine.decision.traits import TRAITS
 from mcmine.decision.worth import appraise
@@ -109,7 +109,7 @@ def _look_one_ahead(engine: Record, board: Record, line: Line, number: int, step
         step[EXPECTED] = step[FITTED]  # the best move may be of another kind
         return NO_SQUARE
     for square in squares[:found]:  # the step's number is as good a key as any
-        best = max(best, value_of_opening(engine, board, line, square, number, 0.0, 1))
+        best = max(best, value_of_opening(engine, board, line, square, number, NO_LINES, 1))
     step[EXPECTED] = step[SCORED] + best
     return int(squares[0])
 
@@ -120,7 +120,8 @@ def _open_in_bulk(board: Record, line: Line, contents: Ints, neighbours: Ints, l
     cells, safe, found = line.sheet.cells, lists[0], 0
     for square in range(len(cells)):
         safe[found] = square
-        found += line.p_mine[square] == 0 and cells[square] >= COVERED
+        # Safe as the summary sees it, or a step might open nothing.
+        found += np.float32(line.p_mine[square]) == 0 and cells[square] >= COVERED
     while True:
         reveal_all(safe[:found], contents, cells, neighbours, True, lists[1], 0)
         prove(board, cells, False)

@@ -138,3 +138,21 @@ def test_play_is_reproducible_whatever_came_before(board_set):
 def test_bad_options_name_their_cause(options, cause):
     with pytest.raises(mm.McmineError, match=cause):
         mm.advise(CORNER, mm.Count(70), mm.Rules(1), **options)
+
+
+def test_numpy_integers_are_good_options():
+    effort = Effort.of("quick", lines=np.int64(20), narrow=np.int64(9), depth=np.int32(3))
+    plain = Effort.of("quick", lines=20, narrow=9, depth=3)
+    moves = [mm.advise(CORNER, mm.Count(70), mm.Rules(1), effort=e).move for e in (effort, plain)]
+    assert moves[0] == moves[1]
+
+
+def test_ranking_again_keeps_a_value_for_every_square_that_was_weighed():
+    rules = mm.Rules.classic()
+    for post in stuck_endgames(60):
+        first, again = (
+            mm.advise(post.position, post.prior, rules, effort=Effort.of("quick", **changes))
+            for changes in ({"layouts": 1, "narrow": 0, "depth": 1}, {"layouts": 1})
+        )
+        np.testing.assert_array_equal(np.isnan(first.open_value), np.isnan(again.open_value))
+        assert again.value == pytest.approx(first.value)

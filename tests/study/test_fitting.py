@@ -96,3 +96,9 @@ def test_other_files_are_refused_as_weights(tmp_path):
     (tmp_path / "notes.json").write_text("[1, 2]")
     with pytest.raises(mm.McmineError, match="mcmine fit"):
         mm.make_agent(weights=tmp_path / "notes.json")
+
+
+@pytest.mark.parametrize("array", [np.zeros((2, 42, 40)), load_weights()[:1]])
+def test_other_arrays_are_refused_as_weights(array):
+    with pytest.raises(mm.McmineError, match="mcmine fit"):
+        mm.make_agent(weights=array)

@@ -18,6 +18,9 @@ from mcmine.study.values import advice_at, advice_from, value_of
 from mcmine.study.variables import METHOD_OUTCOMES, Record
 from mcmine.support.errors import TooLarge
 
+# A sampler looks one opening ahead. Judged by a deeper look, no number of draws would do.
+_DEPTH = 1
+
 
 class Bench:
     """Puts a cell's method to one position after another."""
@@ -47,11 +50,11 @@ class Bench:
         spent = process_time() - began
         trust = found.reliable, "fallback" in found.diagnostics
         try:
-            best = advice_at(view, usual_prior(view), "exact")
+            best = advice_at(view, usual_prior(view), "exact", _DEPTH)
         except TooLarge:
             return spent, math.nan, math.nan, math.nan, *trust
         errors = np.abs(found.p_mine - best.posterior.p_mine)[view.position.covered]
-        move = advice_from(view, found).move
+        move = advice_from(view, found, _DEPTH).move
         regret = max(best.value - value_of(view, best, move), 0.0)
         return spent, errors.max(), errors.mean(), regret, *trust
 

@@ -14,16 +14,16 @@ from mcmine.inference.methods import posterior
 from mcmine.inference.priors import Prior
 
 
-def advice_from(view: View, belief: Posterior) -> Advice:
+def advice_from(view: View, belief: Posterior, depth: int | None = None) -> Advice:
     """What the agent `mcmine` would make of the view with this belief, alone and flying."""
-    agent = Mcmine()
+    agent = Mcmine(depth=depth)
     agent.guess(view.flying_alone(), belief)
     assert agent.advice is not None
     return agent.advice
 
 
-def advice_at(view: View, prior: Prior, method: str = "auto") -> Advice:
-    return advice_from(view, posterior(view.position, prior, method))
+def advice_at(view: View, prior: Prior, method: str = "auto", depth: int | None = None) -> Advice:
+    return advice_from(view, posterior(view.position, prior, method), depth)
 
 
 def value_of(view: View, best: Advice, move: Move) -> float:

@@ -35,17 +35,24 @@ _FORMAT = 2
 def load_weights(path: Path | str = SHIPPED) -> Weights:
     """The weights in a file that `save_weights` wrote. They are shared: do not write to them."""
     try:
-        stored = json.loads(Path(path).read_bytes())
-        weights = np.zeros(len(NETWORKS), NETWORK)
-        for layer in LAYERS:
-            weights[layer] = np.reshape(
-                [stored[name][layer] for name in NETWORKS], weights[layer].shape
+        return _weights_in(json.loads(Path(path).read_bytes()))
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise McmineError(f"{path} does not hold weights from `mcmine fit`: {cause}") from None
+
+
+def _weights_in(stored: object) -> Weights:
+    if not isinstance(stored, dict) or stored["format"] != _FORMAT:
+        raise ValueError(f"it is not of format {_FORMAT}")
+    weights = np.zeros(len(NETWORKS), NETWORK)
+    for layer in LAYERS:
+        values = np.array([stored[name][layer] for name in NETWORKS], np.float32)
+        if values.shape != weights[layer].shape or not np.isfinite(values).all():
+            raise ValueError(
+                f"the layer {layer!r} has the wrong size, or a value that is no number"
             )
-        if stored["format"] == _FORMAT and np.isfinite(weights.view(np.float32)).all():
-            return weights
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise McmineError(f"{path} does not hold weights that this version's `mcmine fit` wrote")
+        weights[layer] = values
+    return weights
 
 
 def as_weights(given: Path | str | Weights) -> Weights:

@@ -12,7 +12,7 @@ from mcmine.decision.network import FEATURES, NETWORK
 from mcmine.decision.prospects import MOST_LEADS, PROSPECTS
 from mcmine.decision.stakes import Stakes
 from mcmine.decision.traits import PRESENT, TRAITS
-from mcmine.decision.worth import CLEAR, load_weights
+from mcmine.decision.worth import CLEAR, SHIPPED, load_weights
 from mcmine.game.boardsets import deal
 from mcmine.study.examples import Examples
 from mcmine.study.fitting import play_for_examples
@@ -92,9 +92,23 @@ def test_fitted_weights_can_be_played_with(tmp_path):
     assert mm.play_game(deal("beginner", 0, 0).new_game(), mm.make_agent(weights=out)).over
 
 
-def test_other_files_are_refused_as_weights(tmp_path):
-    (tmp_path / "notes.json").write_text("[1, 2]")
-    with pytest.raises(mm.McmineError, match="mcmine fit"):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[1, 2]", "not of format 2"),
+        ('{"format": 1}', "not of format 2"),
+        ('{"format": 2}', "'clear' is missing"),
+        ('{"format": 2,}', "line 1"),
+        (
+            SHIPPED.read_text().replace('"output": [', '"output": [0, '),
+            "'output' has the wrong size",
+        ),
+    ],
+    ids=range(5),
+)
+def test_other_files_are_refused_as_weights(tmp_path, text, cause):
+    (tmp_path / "notes.json").write_text(text)
+    with pytest.raises(mm.McmineError, match=f"mcmine fit.*{cause}"):
         mm.make_agent(weights=tmp_path / "notes.json")
 
 

@@ -40,13 +40,15 @@ def draw(ours: pd.DataFrame) -> Figure:
         bars = [solvers.won - solvers.low, solvers.high - solvers.won]
         ax.errorbar(solvers.ms, solvers.won, bars, fmt="o", color=colour, capsize=3)
         for name, ms, won in solvers[["name", "ms", "won"]].itertuples(index=False):
-            style = {"textcoords": "offset points", "color": colour}
-            ax.annotate(f"{name}\n{won:.2f}%", (ms, won), (7, 3), **style)
+            is_first = ms == ours.ms.min()
+            style = {"textcoords": "offset points", "ha": "right" if is_first else "left"}
+            offset = (-7 if is_first else 7, 3)
+            ax.annotate(f"{name}\n{won:.2f}%", (ms, won), offset, color=colour, **style)
     ax.axhline(PUBLISHED.won.max(), color="0.3", linewidth=0.8, linestyle="--")
     for name, won in UNTIMED.items():
         ax.axhline(won, color="0.6", linewidth=0.8, linestyle=":")
-        ax.text(3.2, won + 0.015, f"{name}: {won:.2f}%, not timed", color="0.45", size=8)
-    ax.set(xscale="log", xlim=(3, 6000), xlabel="CPU ms a game", ylabel="games won, %")
+        ax.text(2.15, won + 0.015, f"{name}: {won:.2f}%, not timed", color="0.45", size=8)
+    ax.set(xscale="log", xlim=(2, 8000), xlabel="CPU ms a game", ylabel="games won, %")
     ax.set_title("16x30 with 99 mines and a safe first click; bars are 95% intervals", size=10)
     ax.xaxis.set_major_formatter(ScalarFormatter())
     ax.grid(visible=False, axis="y")

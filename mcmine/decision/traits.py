@@ -89,7 +89,7 @@ def describe_square(maps: Floats, cols: int, place: int, traits: Floats) -> None
 
 @inner
 def _describe_neighbours(maps: Floats, row_step: int, place: int, traits: Floats) -> _Group:
-    around, own = _NO_SQUARES, maps[RISK, place]
+    around = _NO_SQUARES
     for row in (place - row_step, place, place + row_step):
         for step in (-1, 0, 1):
             other = np.uint32(row + step)
@@ -99,13 +99,21 @@ def _describe_neighbours(maps: Floats, row_step: int, place: int, traits: Floats
                 around = _joined(around, p)
                 traits[UNCERTAIN_BESIDE] += (row == place or step == 0) / 3
                 traits[FRESH] += maps[AWAY, other] / 4
-                traits[ALIKE] += (abs(p - own) < 1e-6) * (1 - maps[AWAY, other]) / 2
+                traits[ALIKE] += _are_alike(maps, place, other) * (1 - maps[AWAY, other]) / 2
                 traits[ONWARD] += (1 - p) * maps[survey.PROMISE, other]
             elif other != place and p == 0:
                 traits[LEADS] += maps[NO_CLUE, other] / 2
     traits[UNCERTAIN], traits[MINES] = around.size / 4, around.mines / 2
     traits[ONWARD] *= 2 / max(around.size, 1)
     return around
+
+
+@inner
+def _are_alike(maps: Floats, place: int, other: int) -> bool:
+    """Whether two risks are equal, as far as the two halves of a sampler's draws can tell."""
+    choose, score = maps[survey.CHOOSE], maps[survey.SCORE]
+    noise = abs(choose[place] - score[place]) + abs(choose[other] - score[other])
+    return bool(abs(maps[RISK, other] - maps[RISK, place]) < 1e-6 + 3 * noise)
 
 
 @inner

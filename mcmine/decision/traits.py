@@ -99,7 +99,7 @@ def _describe_neighbours(maps: Floats, row_step: int, place: int, traits: Floats
                 around = _joined(around, p)
                 traits[UNCERTAIN_BESIDE] += (row == place or step == 0) / 3
                 traits[FRESH] += maps[AWAY, other] / 4
-                traits[ALIKE] += _are_alike(maps, place, other) * (1 - maps[AWAY, other]) / 2
+                traits[ALIKE] += _are_alike(maps, place, row + step) * (1 - maps[AWAY, other]) / 2
                 traits[ONWARD] += (1 - p) * maps[survey.PROMISE, other]
             elif other != place and p == 0:
                 traits[LEADS] += maps[NO_CLUE, other] / 2

@@ -203,11 +203,14 @@ class _Deliberation:
         """Rank the near-equal best openings again and again: ever fewer, and ever further ahead."""
         if self.effort.depth == 1 or not isinstance(self.posterior, ExactPosterior):
             return
+        schedule = rounds(self.effort.lines)
+        squares = self._best_openings(self.effort.finalists, schedule[0].margin)
+        if len(squares) < 2:
+            return
         # The deeper look spends no peek, so each square keeps what the peek in hand added to it.
         for_peek = self.values[OPEN] - self.values[OPEN_NO_PEEK]
         look = DeeperLook(self.posterior, self.stakes, self.weights, self.effort)
-        squares = self._best_openings(self.effort.finalists, 1.0)
-        for lines, margin in rounds(self.effort.lines):
+        for lines, margin in schedule:
             squares = squares[self._are_near_best(squares, margin)]
             if len(squares) < 2 or (values := look.at(squares, lines, self.deadline)) is None:
                 return

@@ -34,9 +34,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, cached=True)
 
 
-def inner(function: Function) -> Function:
+def inner(function: Function, **options: Any) -> Function:
     """Compile a function that only kernels call. It compiles faster; Python must not call it."""
-    return _compile(function, cached=False, no_cpython_wrapper=True, pipeline_class=_InnerCompiler)
+    return _compile(
+        function, cached=False, no_cpython_wrapper=True, pipeline_class=_InnerCompiler, **options
+    )
 
 
 def inlined(function: Function) -> Function:
@@ -46,13 +48,7 @@ def inlined(function: Function) -> Function:
 
 def summing(function: Function) -> Function:
     """Like `inner`, but sums may be taken in any order, so that vector instructions can do them."""
-    return _compile(
-        function,
-        cached=False,
-        no_cpython_wrapper=True,
-        pipeline_class=_InnerCompiler,
-        fastmath={"reassoc", "contract", "nsz"},
-    )
+    return inner(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 class _OwnedRecord:

@@ -20,7 +20,7 @@ from mcmine.game.grid import COVERED
 
 ROWS, COLS, MINES = 16, 30, 99
 SQUARES = ROWS * COLS
-_TURNS, _RANDOM_STEPS = 4, 10
+_TURNS, RANDOM_STEPS = 4, 10
 
 
 class Contender(NamedTuple):
@@ -106,7 +106,7 @@ def random_play(game: Contender, keys: jax.Array) -> Callable[[], Any]:
     @jax.jit
     @jax.vmap
     def run(key: jax.Array) -> Any:
-        return jax.lax.scan(turn, game.init(key), jax.random.split(key, _RANDOM_STEPS))[0]
+        return jax.lax.scan(turn, game.init(key), jax.random.split(key, RANDOM_STEPS))[0]
 
     return lambda: run(keys)
 
@@ -141,7 +141,7 @@ def main() -> None:
     report("squares opened a second", {name: played[name][2] / seconds[name] for name in games})
     for title, make, count in (
         ("new games a second", new_games, len(keys)),
-        ("steps a second, with restarts", random_play, len(keys) * _RANDOM_STEPS),
+        ("steps a second, with restarts", random_play, len(keys) * RANDOM_STEPS),
     ):
         seconds = best_seconds({name: make(game, keys) for name, game in games.items()})
         report(title, {name: count / seconds[name] for name in games})

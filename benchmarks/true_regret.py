@@ -1,9 +1,9 @@
 """How much a better guess would win on expert, judged by play-outs and not by the value function.
 
-python -m benchmarks.true_regret 100 400 --out regret.csv
+python -m benchmarks.true_regret 100 1000 --out regret.csv
 
-At each of 100 guesses from games of `strong`, its best few openings are played out on the same 400
-drawn fields. Two figures come from the two halves of those fields:
+At 100 guesses from each phase of the games of `strong`, its best few openings are played out on the
+same 1,000 drawn fields. Two figures come from the two halves of those fields:
 
 - The gain. One half chooses a square, and the other scores it against the agent's own. That is an
   unbiased estimate of what choosing by play-outs would win, and a lower bound on the regret.
@@ -11,8 +11,6 @@ drawn fields. Two figures come from the two halves of those fields:
   agent's estimates is the variance of its true error. If such errors are normal, that variance
   gives the regret: what a player would gain who knew the true values of these openings.
 
-The play-outs are those of self-play, in which a guess is charged its risk. The value function
-serves in them as a control variate, which lowers their variance and leaves their mean as it is.
 A run that is stopped goes on from its file.
 """
 
@@ -25,26 +23,23 @@ import numpy as np
 import pandas as pd
 
 import mcmine as mm
+from benchmarks.play_outs import PlayOuts
 from benchmarks.regret import kind_of
-from mcmine.agents.charged import redraw
 from mcmine.agents.match import turns
-from mcmine.agents.reasoner import Mcmine
 from mcmine.decision.advice import Advice
 from mcmine.game.boardsets import deal
-from mcmine.support.arrays import Floats
-from mcmine.training.self_play import SelfPlay, view_after
 
 CANDIDATES = 3
-PHASES = ("opening", "middle", "late")
+PHASES = ("late", "middle", "opening")
 
 
-def guesses(seed: int) -> Iterator[tuple[int, mm.View, Advice]]:
-    """Each guess that no search or proof settles, with the number of its game."""
+def guesses(phase: str, seed: int) -> Iterator[tuple[int, mm.View, Advice]]:
+    """Each guess of a phase that no search or proof settles, with the number of its game."""
     agent = mm.make_agent("strong")
     for game in itertools.count():
         for turn in turns(deal("expert", seed, game).new_game(), agent):
             advice = agent.advice
-            if advice is not None and turn.view.position.opened.any() and kind_of(advice) in PHASES:
+            if advice is not None and turn.view.position.opened.any() and kind_of(advice) == phase:
                 yield game, turn.view, advice
 
 
@@ -58,20 +53,13 @@ def candidates(view: mm.View, advice: Advice) -> dict[mm.Move, float]:
     return dict([(advice.move, others.value), *values.items()][:CANDIDATES])
 
 
-def played_out(view: mm.View, belief: mm.Posterior, moves: list[mm.Move], seeds: range) -> Floats:
-    """[fields, moves] an unbiased estimate, from each field, of each move's chance of winning."""
-    player, wins = Mcmine(depth=1), np.empty((len(seeds), len(moves)))
-    for seed, mines in zip(seeds, belief.sample(len(seeds), seeds.start), strict=True):
-        for index, move in enumerate(moves):
-            square, field = view.position.flat(move[1:]), mm.Field(mines)
-            if mines.flat[square]:
-                field = redraw(belief, mines.ravel(), square, seed)
-            contents = field.contents().ravel()
-            if_safe = SelfPlay(player, view, seed).follow(
-                view_after(view, move, contents), contents
-            )
-            wins[seed - seeds.start, index] = (1 - belief.p_mine.flat[square]) * if_safe
-    return wins
+def judged(view: mm.View, advice: Advice, fields: int, seed: int) -> pd.DataFrame:
+    """For each candidate, its gap to the agent's move: as estimated, and in each half."""
+    values = candidates(view, advice)
+    halves = np.array_split(PlayOuts(view, seed).wins(list(values), fields), 2)
+    early, late = (half.mean(axis=0) for half in halves)
+    means = pd.DataFrame({"estimate": list(values.values()), "early": early, "late": late})
+    return (means - means.iloc[0]).assign(square=[view.position.flat(move[1:]) for move in values])
 
 
 def gain(guess: pd.DataFrame) -> float:
@@ -93,13 +81,15 @@ def regret(guesses: list[pd.DataFrame], variance: float) -> float:
 
 def by_phase(rows: pd.DataFrame) -> pd.DataFrame:
     """In points of win rate for a game, with 95% limits. The error is that of one estimate."""
-    games, table = rows.game.max() + 1, {}
+    table = {}
     for phase, some in rows.groupby("phase"):
+        games = some.game.max() + 1
         each = [guess for _, guess in some.groupby("guess") if len(guess) > 1]
         gains, variances = (pd.Series(map(measure, each)) for measure in (gain, error_variance))
         variance, highest = variances.mean(), variances.mean() + 1.96 * variances.sem()
         table[phase] = {
             "guesses": len(each),
+            "in a game": len(each) / games,
             "gain": 100 * gains.sum() / games,
             "±": 196 * gains.sem() * len(each) / games,
             "error": 100 * np.sqrt(max(variance, 0)),
@@ -119,15 +109,14 @@ if __name__ == "__main__":
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    done = pd.read_csv(given.out).guess.max() + 1 if given.out.exists() else 0
-    for number, (game, view, advice) in itertools.islice(
-        enumerate(guesses(given.seed)), done, given.guesses
-    ):
-        values = candidates(view, advice)
-        seeds = range(number * given.fields, (number + 1) * given.fields)
-        halves = np.array_split(played_out(view, advice.posterior, list(values), seeds), 2)
-        early, late = (half.mean(axis=0) for half in halves)
-        gaps = pd.DataFrame({"estimate": list(values.values()), "early": early, "late": late})
-        rows = (gaps - gaps.iloc[0]).assign(game=game, guess=number, phase=kind_of(advice))
-        rows.to_csv(given.out, mode="a", header=not given.out.exists(), index=False)
+    stored = (
+        pd.read_csv(given.out) if given.out.exists() else pd.DataFrame(columns=["phase", "guess"])
+    )
+    for phase in PHASES:
+        done = stored.guess[stored.phase == phase].nunique()
+        waiting = itertools.islice(enumerate(guesses(phase, given.seed)), done, given.guesses)
+        for number, (game, view, advice) in waiting:
+            rows = judged(view, advice, given.fields, number)
+            rows = rows.assign(game=game, guess=number, phase=phase)
+            rows.to_csv(given.out, mode="a", header=not given.out.exists(), index=False)
     print(by_phase(pd.read_csv(given.out)).round(3).to_string())

@@ -3,19 +3,21 @@
 python -m benchmarks.true_regret 100 1000 --out regret.csv
 
 At 100 guesses from each phase of the games of `strong`, its best few openings are played out on the
-same 1,000 drawn fields. Two figures come from the two halves of those fields:
+same 1,000 drawn fields. The regret is what a player would gain who knew their true values. It lies
+between two figures:
 
-- The gain. One half chooses a square, and the other scores it against the agent's own. That is an
-  unbiased estimate of what choosing by play-outs would win, and a lower bound on the regret.
-- The regret. The halves' noise is independent, so the mean product of their departures from the
-  agent's estimates is the variance of its true error. If such errors are normal, that variance
-  gives the regret: what a player would gain who knew the true values of these openings.
+- At least. One half of the fields chooses a square, and the other scores it against the agent's
+  own. That is an unbiased estimate of what choosing by these play-outs would win.
+- At most. All the fields choose the square, and score it too. Noise can only raise that mean,
+  since the mean of a maximum is at least the maximum of the means.
 
+A position that comes up again, as openings do, is judged on the fields of all its turns.
 A run that is stopped goes on from its file.
 """
 
 import argparse
 import itertools
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -62,43 +64,30 @@ def judged(view: mm.View, advice: Advice, fields: int, seed: int) -> pd.DataFram
     return (means - means.iloc[0]).assign(square=[view.position.flat(move[1:]) for move in values])
 
 
-def gain(guess: pd.DataFrame) -> float:
-    """Over the agent's move, of the move that the other half of the fields chooses."""
-    return float(guess.late[guess.early.idxmax()] + guess.early[guess.late.idxmax()]) / 2
-
-
-def error_variance(guess: pd.DataFrame) -> float:
-    """Of one move's estimate. The gap between two moves has twice that."""
-    return float(((guess.early - guess.estimate) * (guess.late - guess.estimate))[1:].mean()) / 2
-
-
-def regret(guesses: list[pd.DataFrame], variance: float) -> float:
-    """The sum over the guesses, if each move's estimate has a normal error of this variance."""
-    errors = np.random.default_rng(0).normal(0, np.sqrt(max(variance, 0)), (4000, CANDIDATES))
-    truths = (guess.estimate.to_numpy() + errors[:, : len(guess)] for guess in guesses)
-    return sum(float(np.mean(truth.max(axis=1) - truth[:, 0])) for truth in truths)
+def bounds(turns: pd.DataFrame) -> pd.Series:
+    """On the regret at one position, from the rows of all its turns."""
+    means = turns.groupby("square")[["early", "late"]].mean()
+    crossed = means.late[means.early.idxmax()] + means.early[means.late.idxmax()]
+    best = (means.early + means.late).max()
+    return pd.Series({"turns": turns.guess.nunique(), "at least": crossed / 2, "at most": best / 2})
 
 
 def by_phase(rows: pd.DataFrame) -> pd.DataFrame:
-    """In points of win rate for a game, with 95% limits. The error is that of one estimate."""
+    """In points of win rate for a whole game, with 95% intervals."""
     table = {}
     for phase, some in rows.groupby("phase"):
-        games = some.game.max() + 1
-        each = [guess for _, guess in some.groupby("guess") if len(guess) > 1]
-        gains, variances = (pd.Series(map(measure, each)) for measure in (gain, error_variance))
-        variance, highest = variances.mean(), variances.mean() + 1.96 * variances.sem()
-        table[phase] = {
-            "guesses": len(each),
-            "in a game": len(each) / games,
-            "gain": 100 * gains.sum() / games,
-            "±": 196 * gains.sem() * len(each) / games,
-            "error": 100 * np.sqrt(max(variance, 0)),
-            "regret": 100 * regret(each, variance) / games,
-            "at most": 100 * regret(each, highest) / games,
-        }
+        games, positions = some.game.max() + 1, some.groupby("position").apply(bounds)
+        turns = positions.pop("turns")
+        table[phase] = {"guesses": turns.sum(), "in a game": turns.sum() / games}
+        for name, regrets in positions.items():
+            departures = turns * (regrets - np.average(regrets, weights=turns))
+            table[phase][name] = 100 * (turns @ regrets) / games
+            table[phase][f"{name} ±"] = 196 * np.linalg.norm(departures) / games
     phases = pd.DataFrame(table).T
-    phases.loc["all"] = phases.sum()
-    phases.loc["all", ["±", "error"]] = np.linalg.norm(phases["±"].iloc[:-1]), np.nan
+    phases.loc["all"] = [
+        np.linalg.norm(column) if name.endswith("±") else column.sum()
+        for name, column in phases.items()
+    ]
     return phases
 
 
@@ -116,7 +105,8 @@ if __name__ == "__main__":
         done = stored.guess[stored.phase == phase].nunique()
         waiting = itertools.islice(enumerate(guesses(phase, given.seed)), done, given.guesses)
         for number, (game, view, advice) in waiting:
+            position = zlib.crc32(view.position.cells.data)
             rows = judged(view, advice, given.fields, number)
-            rows = rows.assign(game=game, guess=number, phase=phase)
+            rows = rows.assign(game=game, guess=number, phase=phase, position=position)
             rows.to_csv(given.out, mode="a", header=not given.out.exists(), index=False)
     print(by_phase(pd.read_csv(given.out)).round(3).to_string())

@@ -19,7 +19,7 @@ from mcmine.inference.methods.registry import Method
 from mcmine.inference.posterior.diagnostics import GROUPS
 from mcmine.inference.samplers.model import Array
 from mcmine.inference.samplers.skeleton import advance, begin, step_all, totals_in
-from mcmine.inference.samplers.xla import per_position
+from mcmine.inference.samplers.xla import matmul, per_position
 from mcmine.jax.estimates import Draws, share_between_chains, unpacked
 from mcmine.jax.prior import Prior, checked
 from mcmine.jax.settings import Settings
@@ -179,7 +179,7 @@ def _all_sampled(board: Board, layouts: Array) -> tuple[Board, Array]:
 def _is_answer(draws: Draws, settings: Settings, is_tilted: bool) -> Array:
     chains = settings.sampler.chains
     shares = jax.ops.segment_sum(draws.weights, draws.group, min(chains, GROUPS))
-    is_balanced = 1 / (shares @ shares) >= _FEWEST_GROUPS * len(shares)
+    is_balanced = 1 / matmul(shares, shares) >= _FEWEST_GROUPS * len(shares)
     is_short = (draws.weights > 0).sum() < _SHORTEST_JUDGED * chains
     most = _MOST_BETWEEN_OF_ONES_OWN if settings.is_own else _MOST_BETWEEN
     if settings.sampler.markov and not settings.is_own and not is_tilted:

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from mcmine.inference.posterior.diagnostics import GROUPS, mean_and_error
 from mcmine.inference.samplers.model import Array
 from mcmine.inference.samplers.skeleton import over_real_bytes, totals_in
-from mcmine.inference.samplers.xla import per_position
+from mcmine.inference.samplers.xla import matmul, per_position
 from mcmine.jax.target import Board
 from mcmine.jax.tracing import nan_unless, per_shard, usual_promotion
 
@@ -147,13 +147,13 @@ def _sums(packed: Array, squares: Array, weights: Array) -> Array:
 @_sums.defjvp
 def _sums_change(given: Any, changes: Any) -> tuple[Array, Array]:
     """Reverse mode cannot go through a loop of a traced length."""
-    return _sums(*given), jnp.matmul(changes[2], unpacked(given[0]).T, precision="highest")
+    return _sums(*given), matmul(changes[2], unpacked(given[0]).T)
 
 
 def _sums_by_bytes(packed: Array, squares: Array, weights: Array) -> Array:
     def add_some(first: Array, count: int, sums: Array) -> Array:
         mines = _rows(packed, first, count).astype(weights.dtype)
-        some = jnp.matmul(mines, weights.T, precision="highest")
+        some = matmul(mines, weights.T)
         return jax.lax.dynamic_update_slice_in_dim(sums, some, 8 * first, 0)
 
     sums = jnp.zeros((8 * len(packed), len(weights)), weights.dtype)

@@ -20,7 +20,7 @@ from mcmine.game.grid import COVERED, MINE, PEEKED, neighbour_table
 from mcmine.inference.posterior.outside import urn_chances
 from mcmine.inference.samplers.model import Array
 from mcmine.inference.samplers.skeleton import totals_in
-from mcmine.inference.samplers.xla import per_position
+from mcmine.inference.samplers.xla import matmul, per_position
 from mcmine.jax.estimates import Draws, mean_chances, on_board, unpacked
 from mcmine.jax.prior import alarm_chances, as_tree
 from mcmine.jax.target import Board
@@ -216,7 +216,7 @@ class Outcomes:
         widths = [*(width for width in _WIDTHS if 2 * width < size), size]
 
         def on_first(width: int) -> Array:
-            sums = jnp.matmul(weighted, self.mines[:width].T * jnp.float32(1), precision="highest")
+            sums = matmul(weighted, self.mines[:width].T * jnp.float32(1))
             return jnp.pad(sums, ((0, 0), (0, 0), (0, size - width)))
 
         products = [functools.partial(on_first, width) for width in widths]

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mcmine.inference.samplers.xla import new_streams, uniform
+from mcmine.inference.samplers.xla import matmul, new_streams, uniform
 
 # A table keeps counts of mines modulo a period: this many times the root of the board's area, or
 # at least 10 standard deviations. It serves the counts within 2/5 of a period of their mean.
@@ -102,7 +102,7 @@ def _by_table(squares: Array, log_odds: Array, mines: Array, likely: Array) -> t
     mean = likely.clip(0.5, squares.sum() - 0.5)
     shift = jnp.zeros_like(mean)
     for step in range(1, _BISECTIONS + 1):
-        is_short = jax.nn.sigmoid(jax.lax.stop_gradient(log_odds) + shift) @ squares < mean
+        is_short = matmul(jax.nn.sigmoid(jax.lax.stop_gradient(log_odds) + shift), squares) < mean
         shift += jnp.where(is_short, 1, -1) * _LONGEST_SHIFT / 2**step
     shifted = jnp.where(squares, log_odds + shift, -jnp.inf)
 

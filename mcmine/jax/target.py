@@ -18,6 +18,7 @@ from mcmine.inference.samplers.growth import ends_component
 from mcmine.inference.samplers.ising.lattice import SPARE_ROWS
 from mcmine.inference.samplers.model import Array, Clues, Model
 from mcmine.inference.samplers.skeleton import Sampler
+from mcmine.inference.samplers.xla import matmul
 from mcmine.jax.outside import Outside, weigh_outside
 from mcmine.jax.prior import Prior
 from mcmine.jax.tracing import on_host
@@ -132,7 +133,7 @@ def target_of(sampler: Sampler, is_own: bool, key: Array, settled: Settled) -> T
     clues = clues._replace(log_odds=clues.log_odds + tuned)
     if is_own and log_odds.ndim:  # which is told one log odds, as under an even prior
         mean = clues.log_odds.mean(where=totals < jnp.maximum(clues.squares, 1))
-        left_out = jax.tree_util.Partial(jnp.matmul, clues.log_odds - mean)
+        left_out = jax.tree_util.Partial(matmul, clues.log_odds - mean)
         clues = clues._replace(log_odds=mean, remainder=left_out)
     return Target(
         Board(split.squares, _exchangeable(clues), split.mined, outside),

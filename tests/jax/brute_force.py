@@ -46,4 +46,5 @@ def weights_of(mines=None, density=0.5, readings=None, strength=0.0, log_weight=
 def truth(cells=CELLS, **prior):
     """`p_mine`, and the log evidence."""
     weights = weights_of(**prior) * fitting(cells)
-    return jnp.tensordot(weights, LAYOUTS * 1.0, 1) / weights.sum(), jnp.log(weights.sum())
+    mined = jnp.tensordot(weights, LAYOUTS * 1.0, 1, precision="highest")
+    return mined / weights.sum(), jnp.log(weights.sum())

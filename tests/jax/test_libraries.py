@@ -53,6 +53,21 @@ def test_gibbs_can_be_exported_for_a_gpu():
     assert "callback" not in exported.mlir_module()
 
 
+@pytest.mark.parametrize(
+    "prior", [{"mines": 6, "density": np.full(POSITION.shape, 0.3)}, {"mines": 6, "strength": 1.0}]
+)
+def test_no_product_of_floats_is_left_to_a_gpu_to_round(prior):
+    def beliefs(key):
+        draws = mj.sample(key, POSITION.cells, **prior)
+        return mj.p_mine(draws), draws.log_evidence
+
+    lines = (
+        jax.jit(beliefs).trace(KEYS[0]).lower(lowering_platforms=("cuda",)).as_text().split("\n")
+    )
+    products = [line for line in lines if "dot_general" in line and "f32>" in line]
+    assert products and all("HIGHEST" in line for line in products)
+
+
 TWO_DEVICES = """
 import faulthandler, sys
 faulthandler.dump_traceback_later(500, exit=True)

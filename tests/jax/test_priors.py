@@ -55,12 +55,12 @@ def test_smc_gives_chances_evidence_and_their_slopes(name):
 
     def estimated(x, key):
         draws = mj.sample(key, CELLS, **PRIORS[name](x))
-        both = draws.weights @ (draws.mines[:, 3, 2] & draws.mines[:, 1, 0])
+        both = draws.weights.sum(where=draws.mines[:, 3, 2] & draws.mines[:, 1, 0])
         return summary(mj.p_mine(draws), draws.log_evidence, both)
 
     def true(x):
         weights = weights_of(**PRIORS[name](x)) * fitting(CELLS)
-        both = weights @ (LAYOUTS[:, 3, 2] & LAYOUTS[:, 1, 0]) / weights.sum()
+        both = weights.sum(where=LAYOUTS[:, 3, 2] & LAYOUTS[:, 1, 0]) / weights.sum()
         return summary(*truth(**PRIORS[name](x)), both)
 
     runs = jax.jit(jax.vmap(jax.jacrev(estimated, has_aux=True), (None, 0)))(POINT, KEYS)

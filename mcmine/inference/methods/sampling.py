@@ -42,6 +42,7 @@ from mcmine.inference.samplers.model import Model
 from mcmine.inference.samplers.rejection import rejection
 from mcmine.inference.samplers.skeleton import Sampler
 from mcmine.inference.samplers.smc import smc
+from mcmine.inference.samplers.xla import matmul
 from mcmine.inference.sweep.counter import components_in_order
 from mcmine.support.errors import McmineError
 from mcmine.support.notices import notify_once
@@ -209,7 +210,7 @@ class _Job:
             model = self.model = tuned(self.model, trial, self.rng)
         if is_own and model.own_log_odds is not None:
             odds = model.padded(model.own_log_odds, dtype=np.float32)
-            model = replace(model, remainder=jax.tree_util.Partial(jax.numpy.matmul, odds))
+            model = replace(model, remainder=jax.tree_util.Partial(matmul, odds))
         starts = model.examples if self.start is None else self.start[None, model.squares]
         return Entry(model, sampler.prepare(model), starts, self.rng)
 

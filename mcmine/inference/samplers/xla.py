@@ -19,6 +19,11 @@ UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices
 as_key = functools.partial(jax.random.wrap_key_data, impl="threefry2x32")
 
 
+def matmul(left: Array, right: Array) -> Array:
+    """On a GPU, `@` rounds its operands to three digits: too few for weights and their logs."""
+    return jnp.matmul(left, right, precision="highest")
+
+
 def new_streams(key: Array, *shape: int) -> Array:
     """Hashed from the key, since `jax.random.bits` costs as much as a whole step of `gibbs`."""
     high, low = jax.random.key_data(key)

@@ -21,7 +21,7 @@ from jax.scipy.special import entr, logit
 from mcmine.inference.priors.priors import Tilts
 from mcmine.inference.priors.tilts import weigh
 from mcmine.inference.samplers.model import Array, Clues
-from mcmine.inference.samplers.xla import take
+from mcmine.inference.samplers.xla import matmul, take
 
 # The rows past the last square, so that a move may read a whole batch of rows from any square on.
 SPARE_ROWS = 72
@@ -105,7 +105,7 @@ class Lattice(NamedTuple):
         mines = mines.astype(jnp.int8)
         beside = sum(take(mines, column) for column in self.neighbours.T)
         terms = mines * (weights.log_odds[:, None] + weights.strength / 2 * beside)
-        log_weight = jnp.ones(len(mines), jnp.float32) @ terms
+        log_weight = matmul(jnp.ones(len(mines), jnp.float32), terms)
         if weights.by_total is not None:
             log_weight += take(weights.by_total, mines.sum(axis=0, dtype=jnp.int32))
         return log_weight + jnp.where(weights.tilt > 0, weights.tilt * log_tilt, 0)
@@ -163,7 +163,7 @@ class Lattice(NamedTuple):
         filled, squares = self.ends[0], jnp.maximum(self.ends[2], 1)
 
         def mean(values: Array) -> Array:
-            return values @ self.is_square / squares
+            return matmul(values, self.is_square) / squares
 
         if by_total is None:
             trials = jnp.linspace(0.005, 0.995, 100, dtype=jnp.float32)

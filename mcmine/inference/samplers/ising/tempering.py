@@ -26,7 +26,7 @@ from mcmine.inference.samplers.ising.metropolis import Reservoir
 from mcmine.inference.samplers.ising.moves import Pass, State
 from mcmine.inference.samplers.model import Array
 from mcmine.inference.samplers.skeleton import Info, Sampler, with_options
-from mcmine.inference.samplers.xla import new_streams, substream, uniform
+from mcmine.inference.samplers.xla import matmul, new_streams, substream, uniform
 
 PARTICLES = 128  # in each island
 # Particles are resampled when their effective number falls under this share.
@@ -68,7 +68,7 @@ def step(
 ) -> tuple[Ladder, Info]:
     mines, log_weight = anneal(key, lattice, ladder.stages, **sizes)
     shares = jax.nn.softmax(jax.nn.logsumexp(log_weight, axis=1))
-    is_uneven = shares @ shares * len(shares) * _LOWEST_ESS_OF_ISLANDS > 1
+    is_uneven = matmul(shares, shares) * len(shares) * _LOWEST_ESS_OF_ISLANDS > 1
     stages = jnp.minimum(ladder.stages * (1 + is_uneven), ladder.most)
     return Ladder(stages, ladder.most), Info(mines.swapaxes(0, 1), log_weight)
 
@@ -111,7 +111,7 @@ def _annealed(
         log_weight += lattice.log_weight(change, state.mines, state.log_tilt)
         shares = jax.nn.softmax(log_weight)
         state, log_weight = jax.lax.cond(
-            (stage < stages) & (shares @ shares * particles * _LOWEST_ESS > 1),
+            (stage < stages) & (matmul(shares, shares) * particles * _LOWEST_ESS > 1),
             functools.partial(_resampled, uniform(own, 0), shares),
             lambda *same: same,
             state,
@@ -144,7 +144,7 @@ def _independent(
     is_outside = lattice.is_square & ~is_frontier
     luck = uniform(new_streams(lay_key, particles), rows[:, None])
     outside = is_outside[:, None] & (luck < jax.nn.sigmoid(log_odds)[:, None])
-    return frontier | outside, grown.log_weight[0] + jax.nn.softplus(log_odds) @ is_outside
+    return frontier | outside, grown.log_weight[0] + matmul(jax.nn.softplus(log_odds), is_outside)
 
 
 def _resampled(luck: Array, shares: Array, state: State, log_weight: Array) -> tuple[State, Array]:

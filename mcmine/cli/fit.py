@@ -1,6 +1,6 @@
 """`mcmine fit`: learn the value function from self-play."""
 
-import os
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -61,11 +61,9 @@ def fit(
         raise McmineError(f"{out} is a folder: --out names the file to write")
 
     weights = load_weights(recipe.weights)
-    if not recipe.from_nothing:
-        save_weights(weights, out)
     saved = Checkpoints(out, recipe.model_dump_json(exclude={"weights"}) + recipe.weights.name)
     for name in names:
-        results = fit_rounds(weights, name, recipe, saved, workers or os.cpu_count() or 1)
+        results = fit_rounds(weights, name, recipe, saved, workers)
         for number, result in enumerate(results, 1):
             weights = result.weights
             if not recipe.from_nothing:  # half a fit from nothing is no use to play with
@@ -76,4 +74,4 @@ def fit(
                 flush=True,
             )
     save_weights(weights, out)
-    saved.remove_all()
+    shutil.rmtree(saved.folder)

@@ -3,7 +3,6 @@
 import contextlib
 import io
 import multiprocessing
-import shutil
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -67,9 +66,6 @@ class Checkpoints:
     def discard(self, name: str) -> None:
         self._path(name).unlink(missing_ok=True)
 
-    def remove_all(self) -> None:
-        shutil.rmtree(self.folder)
-
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.npy"
 
@@ -91,7 +87,7 @@ class Round(NamedTuple):
 
 
 def fit_rounds(
-    weights: Weights, network: str, recipe: Recipe, saved: Checkpoints, workers: int = 1
+    weights: Weights, network: str, recipe: Recipe, saved: Checkpoints, workers: int | None = 1
 ) -> Iterator[Round]:
     """Fit one of the `NETWORKS`. Rounds that are `saved` are read, and not played again.
 
@@ -110,16 +106,13 @@ def fit_rounds(
             if f"{name}-weights" not in saved:
                 if name not in saved:
                     play = partial(play_for_targets, weights, network, recipe.seed, stage)
-                    saved[name] = np.concatenate(list(each(play, _tasks(games))))
+                    tasks = [games[n:][:_GAMES_A_TASK] for n in range(0, len(games), _GAMES_A_TASK)]
+                    saved[name] = np.concatenate(list(each(play, tasks)))
                 _fit_saved(weights[index], saved, windows[number], stage, number)
             weights[copies] = saved[f"{name}-weights"]
             for old in set(names[: number + 1]).difference(*windows[number + 1 :]):
                 saved.discard(old)
             yield Round(weights.copy(), *saved[f"{name}-errors"].tolist())
-
-
-def _tasks(games: range) -> list[range]:
-    return [games[first:][:_GAMES_A_TASK] for first in range(0, len(games), _GAMES_A_TASK)]
 
 
 def _fit_saved(
@@ -160,8 +153,8 @@ def play_for_targets(
 
 
 @contextlib.contextmanager
-def _mapping(workers: int) -> Iterator[Callable[..., Iterable[Targets]]]:
-    """`map`, over `workers` processes. They leave Ctrl-C to this one."""
+def _mapping(workers: int | None) -> Iterator[Callable[..., Iterable[Targets]]]:
+    """`map`, over `workers` processes, or one for each core. They leave Ctrl-C to this one."""
     if workers == 1:
         yield map
         return

@@ -102,3 +102,11 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(mm.McmineError, match=r"clear-0\.npy is damaged"):
         saved["clear-0"]
+
+
+def test_a_fit_that_is_refused_leaves_the_weights_of_the_one_that_was_stopped(tmp_path):
+    out = tmp_path / "weights.json"
+    out.write_text("the last whole round")
+    Checkpoints(out, "a plan")
+    assert "another fit" in fit("--out", out, "--rounds=1")
+    assert out.read_text() == "the last whole round"

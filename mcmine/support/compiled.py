@@ -30,13 +30,13 @@ def kernel(function: Function) -> Function:
     return _compile(function, is_inner=False)
 
 
-def inner(function: Function, **options: Any) -> Function:
+def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It compiles faster; Python must not call it.
 
     A recursive function must always be given the same types, and no literal such as `1` or `True`.
     Plain numba would compile it twice, and crashes on loading such a pair from its cache.
     """
-    return _compile(function, is_inner=True, **options)
+    return _compile(function, is_inner=True)
 
 
 def portable(function: Function) -> Function:
@@ -49,13 +49,9 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always")(function))
 
 
-def summing(function: Function) -> Function:
-    """Like `inner`, but sums may be taken in any order, so that vector instructions can do them."""
-    return inner(function, fastmath={"reassoc", "contract", "nsz"})
-
-
-def _compile(function: Function, *, is_inner: bool, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy"}
+def _compile(function: Function, *, is_inner: bool) -> Function:
+    # No fastmath: its order of sums varies with what was compiled before, and then so do games.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     if _IS_PLAIN:
         plain = numba.njit if is_inner else _plain_cached_kernel
         return cast(Function, plain(function, **options))

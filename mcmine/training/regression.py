@@ -17,7 +17,7 @@ from mcmine.decision.value.square_features import PRESENT
 from mcmine.support.arrays import Floats
 from mcmine.training.trajectories import Targets
 
-Layers: TypeAlias = dict[str, jax.Array]
+Layers: TypeAlias = dict[str, jax.Array]  # those of a NETWORK, transposed: a row for each unit
 
 _BATCH = 512  # positions in one step
 _BATCHES_A_CALL = 32  # steps in one call of the compiled loop
@@ -46,7 +46,7 @@ class Batch(NamedTuple):
 
 def predict(network: Weights, targets: Targets) -> Floats:
     """The network's output for many positions: `decision.value.network.predict`, in JAX."""
-    layers, shares = {name: jnp.asarray(network[name]) for name in LAYERS}, []
+    layers, shares = {name: jnp.asarray(network[name].T) for name in LAYERS}, []
     for first in range(0, len(targets), _SAMPLE):
         # One size for all, so that it is compiled once.
         shares.append(_shares(layers, Batch.of(np.resize(targets[first:][:_SAMPLE], _SAMPLE))))
@@ -75,7 +75,7 @@ def regress(
         )
     network: Weights = np.zeros((), start.dtype)
     for name, values in layers.items():
-        network[name] = values
+        network[name] = values.T
     return network
 
 
@@ -127,7 +127,7 @@ def _monotone(layers: Layers, basis: jax.Array) -> Layers:
 
 def _revived(network: Weights, rng: np.random.Generator) -> Layers:
     """Give random weights to the units that have only zeros, whose gradient would stay 0."""
-    layers = {name: network[name].copy() for name in LAYERS}
+    layers = {name: network[name].T.copy() for name in LAYERS}
     for values in layers.values():
         if values.ndim == 2:
             is_dead = ~values.any(axis=1)

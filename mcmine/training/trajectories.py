@@ -162,9 +162,8 @@ def td_returns(trajectory: Trajectory, if_cleared: float, td_lambda: float) -> F
     """[n] each position's return. With `td_lambda` 1, errors of the fit give it no bias."""
     next_fitted, returns = if_cleared, []
     error = 0.0  # by how much the next position's return exceeds its fitted value
-    for _, fitted, looked_ahead, survival in trajectory.steps[: trajectory.length[0]][
-        ::-1
-    ].tolist():
+    steps = trajectory.steps[: trajectory.length[0]].tolist()
+    for _, fitted, looked_ahead, survival in reversed(steps):
         expected = next_fitted if math.isnan(looked_ahead) else looked_ahead
         returns.append(expected + survival * td_lambda * error)
         next_fitted, error = fitted, returns[-1] - fitted

@@ -195,3 +195,18 @@ for module in pkgutil.walk_packages(mcmine.__path__, "mcmine."):
         print(*(kernel_digest(each) for each in found if is_jitted(each)))"""
     first, second = (run_python("-c", code, PYTHONHASHSEED=seed) for seed in (1, 2))
     assert first == second and len(first[1].split()) > 100
+
+
+SELF_PLAY = """from mcmine.decision.value.function import load_weights
+from mcmine.training.recipe import Stage
+from mcmine.training.rounds import play_for_targets
+print(play_for_targets(load_weights(), "points", 0, Stage(), range(20))["share"].tolist())"""
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+@pytest.mark.timeout(600)
+def test_kernels_give_the_same_bits_when_they_are_compiled_as_when_they_are_loaded(tmp_path):
+    first, second = (run_python("-c", SELF_PLAY, MCMINE_CACHE=tmp_path) for _ in range(2))
+    assert ("Compiling" in first[2], "Compiling" in second[2]) == (True, False)
+    assert first[:2] == second[:2] == (0, first[1])

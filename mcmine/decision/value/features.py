@@ -16,7 +16,7 @@ from mcmine.decision.value.maps import (
     place_of,
     span,
 )
-from mcmine.decision.value.network import FEATURES, INPUTS
+from mcmine.decision.value.network import FEATURES, HIDDEN, INPUTS
 from mcmine.decision.value.next_squares import NEXT_SQUARES, describe_next_squares
 from mcmine.decision.value.regions import (
     best_two_guesses,
@@ -34,7 +34,7 @@ from mcmine.inference.priors.priors import Prior, layout_log_weights, log_binomi
 from mcmine.inference.priors.tilted import Clustered
 from mcmine.inference.priors.weights import square_weights
 from mcmine.support.arrays import Floats, Ints
-from mcmine.support.compiled import inner, kernel, summing
+from mcmine.support.compiled import inner, kernel
 from mcmine.support.workspace import Workspace
 
 # The index of each feature. All are scaled to about 1. docs/glossary.md has the terms.
@@ -106,8 +106,7 @@ SUMMARY = FEATURES + 5
     NEXT_SAFETY,  # the chance of surviving the guesses that are already forced
 ) = range(FEATURES, SUMMARY)
 
-_ZERO, _ONE = np.float32(0), np.float32(1)
-_LOW_RISK = np.float32(0.12)  # squares below this chance of a mine count towards NEARLY_SAFE
+_LOW_RISK = 0.12  # squares below this chance of a mine count towards NEARLY_SAFE
 # These make up the weight of promise beside safety in choosing the safest guess.
 _TIE_BREAK = 1e-5  # on exact probabilities, where it only breaks ties
 _TIE_BREAK_PER_NOISE = 10.0  # times the largest difference between the halves of a sampler's draws
@@ -139,7 +138,7 @@ class Encoding(NamedTuple):
         runs, members, ends: See `find_regions`.
         summary: [SUMMARY] of the position last encoded.
         places, square_features: Of that position's next squares; see `describe_next_squares`.
-        inputs: Scratch space for a network's inputs.
+        inputs: Scratch space for a network's inputs and units.
     """
 
     cells: Ints
@@ -192,7 +191,7 @@ def _new_encoding(rows: int, cols: int) -> Encoding:
         summary=np.empty(SUMMARY),
         places=np.empty(NEXT_SQUARES, np.int64),
         square_features=np.empty((NEXT_SQUARES, SQUARE_FEATURES), np.float32),
-        inputs=np.empty(INPUTS, np.float32),
+        inputs=np.empty(INPUTS + HIDDEN, np.float32),
     )
 
 
@@ -222,29 +221,32 @@ def opened_in(cells: Ints) -> int:
     return opened
 
 
-@summing
+@inner
 def _describe_board(encoding: Encoding, safe: float) -> None:
     maps, cols, summary = encoding.maps, encoding.cols, encoding.summary
     risks, is_away = span(maps[layer.RISK], cols, 0), span(maps[layer.AWAY], cols, 0)
     p_pair, p_near_pair = span(maps[layer.PAIRS], cols, 0), span(maps[layer.NEAR_PAIRS], cols, 0)
     p_zero, is_enclosed = span(maps[layer.P_ZERO], cols, 0), span(maps[layer.ENCLOSED], cols, 0)
-    uncertain = frontier = mines = mines_squared = nearly_safe = zeros = _ZERO
-    doubt = enclosed = pairs = sure_pairs = near_pairs = _ZERO
+    uncertain = frontier = mines = mines_squared = nearly_safe = zeros = 0.0
+    doubt = enclosed = pairs = sure_pairs = near_pairs = 0.0
     for place in range(len(risks)):
-        is_uncertain = np.float32((risks[place] > _ZERO) & (risks[place] < _ONE))
-        p, is_frontier = risks[place] * is_uncertain, is_uncertain * (_ONE - is_away[place])
-        own_doubt = is_frontier * np.float32(4) * p * (_ONE - p)
-        uncertain += is_uncertain
+        p = np.float64(risks[place])
+        if not 0 < p < 1:
+            continue
+        uncertain += 1
         mines += p
         mines_squared += p * p
         pairs += p_pair[place]
         near_pairs += p_near_pair[place]
-        frontier += is_frontier
-        nearly_safe += is_frontier * max(_ONE - p / _LOW_RISK, _ZERO)
-        doubt += own_doubt
-        enclosed += own_doubt * is_enclosed[place]
-        sure_pairs += is_frontier * p_pair[place] * p_pair[place]
-        zeros += is_uncertain * is_away[place] * p_zero[place]
+        if is_away[place]:
+            zeros += p_zero[place]
+        else:
+            own_doubt = 4 * p * (1 - p)
+            frontier += 1
+            nearly_safe += max(1 - p / _LOW_RISK, 0.0)
+            doubt += own_doubt
+            enclosed += own_doubt * is_enclosed[place]
+            sure_pairs += p_pair[place] * p_pair[place]
     summary[UNPROVED], summary[SAFE_IN_ALL] = uncertain - mines, safe + uncertain - mines
     # These are the changes that turn an uneven field into the equivalent even one.
     traits, more_mines, more_squared = encoding.traits, 0.0, 0.0
@@ -252,9 +254,9 @@ def _describe_board(encoding: Encoding, safe: float) -> None:
         more_mines, more_squared = describe_unevenness(
             maps, cols, summary[UNPROVED], traits.clustering, summary[UNEVEN:FEATURES]
         )
-    even_mines, squares = float(mines) + more_mines, len(encoding.cells) + more_mines
-    density = even_mines / max(float(uncertain) + more_mines, 1.0)
-    spread = float(mines_squared) + more_squared - even_mines * density
+    even_mines, squares = mines + more_mines, len(encoding.cells) + more_mines
+    density = even_mines / max(uncertain + more_mines, 1.0)
+    spread = mines_squared + more_squared - even_mines * density
     summary[SAFE_LEFT] = math.log1p(uncertain - mines) / 2 - 2
     summary[DENSITY] = 10 * density - 2.2
     summary[BOARD_DENSITY] = 15 * (1 - summary[SAFE_IN_ALL] / max(squares, 1.0)) - 3
@@ -265,7 +267,7 @@ def _describe_board(encoding: Encoding, safe: float) -> None:
     summary[PAIRS], summary[SURE_PAIRS] = 2 * math.log1p(pairs), 2 * math.log1p(sure_pairs)
     summary[NEAR_PAIRS], summary[ZEROS] = math.log1p(near_pairs), math.log1p(zeros) - 2
     summary[FREE_SQUARES] = math.log1p(summary[FREE]) / 2
-    summary[OUTSIDE] = math.log1p(max(float(uncertain - frontier) + more_mines, 0.0)) / 2 - 2
+    summary[OUTSIDE] = math.log1p(max(uncertain - frontier + more_mines, 0.0)) / 2 - 2
     summary[TOTAL_UNKNOWN] = traits.is_total_unknown
     summary[DENSITY_DOUBT] = traits.is_density_unknown * 5 / math.sqrt(10 + safe + frontier)
 
@@ -295,11 +297,8 @@ def _describe_regions(encoding: Encoding) -> None:
 def _describe_main_region(maps: Floats, region: Ints, tie_break: float, summary: Floats) -> None:
     leads = leads_of(maps, region if summary[FREE] > 0 else region[:0])
     summary[LEAD_COUNT] += leads.number
-    summary[LEADS], summary[FLOOD], summary[STALL] = (
-        math.log1p(leads.number),
-        leads.flood,
-        leads.stall,
-    )
+    summary[LEADS] = math.log1p(leads.number)
+    summary[FLOOD], summary[STALL] = leads.flood, leads.stall
     summary[STUCK], summary[ONE_LEAD] = leads.number == 0, leads.number == 1
     safest, second = best_two_guesses(maps, region, tie_break)
     risk, promise = risk_and_promise(maps, safest)

@@ -46,9 +46,9 @@ def _weights_in(stored: object) -> Weights:
     # An earlier format has one pair of networks, which serves every prior.
     names = NETWORKS if stored["format"] == _FORMAT else 2 * NETWORKS[:UNEVEN_CLEAR]
     for layer in LAYERS:
-        values = np.array([stored[name][layer] for name in names], np.float32)
+        values = np.array([np.array(stored[name][layer], np.float32).T for name in names])
         if layer in ("hidden", "straight"):
-            values = np.insert(values, [known] * (FEATURES - known), 0, axis=-1)
+            values = np.insert(values, [known] * (FEATURES - known), 0, axis=1)
         if values.shape != weights[layer].shape or not np.isfinite(values).all():
             raise ValueError(
                 f"the layer {layer!r} has the wrong size, or a value that is no number"
@@ -70,7 +70,7 @@ def as_weights(given: Path | str | Weights) -> Weights:
 
 def save_weights(weights: Weights, path: Path) -> None:
     stored = {
-        name: {layer: network[layer].astype(float).round(4).tolist() for layer in LAYERS}
+        name: {layer: network[layer].T.astype(float).round(4).tolist() for layer in LAYERS}
         for name, network in zip(NETWORKS, weights, strict=True)
     }
     text = json.dumps({"format": _FORMAT, **stored}).replace("], ", "],\n ") + "\n"

@@ -39,13 +39,9 @@ def describe_unevenness(
     safe squares among them matters little. Returns what it adds to the sum of the chances of a
     mine, and to the sum of their squares.
     """
-    risk, away, far = (
-        span(maps[RISK], cols, 0),
-        span(maps[AWAY], cols, 0),
-        span(maps[FAR], cols, 0),
-    )
+    risk, p_zero = span(maps[RISK], cols, 0), span(maps[P_ZERO], cols, 0)
+    away, far = span(maps[AWAY], cols, 0), span(maps[FAR], cols, 0)
     right, below = span(maps[RISK], cols, 1), span(maps[RISK], cols, cols + 1)
-    p_zero = span(maps[P_ZERO], cols, 0)
     safe = mines = mines_squared = near_safe = near_variance = 0.0
     for place in range(len(risk)):
         p = float(risk[place])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mcmine.support.arrays import Bools, Floats, Ints
 from mcmine.support.chance import uniform
-from mcmine.support.compiled import inner, kernel, summing
+from mcmine.support.compiled import inner, kernel
 
 # Real or complex.
 Weights = NDArray[Any]
@@ -250,7 +250,7 @@ def _rescale(lanes: Weights, scale: float) -> None:
             lanes[lane] *= scale
 
 
-@summing
+@inner
 def _magnitude(lanes: Weights) -> float:
     size = 0.0
     for lane in range(len(lanes)):

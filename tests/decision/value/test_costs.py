@@ -42,7 +42,7 @@ def test_each_feature_moves_with_the_costs_as_the_fit_assumes(post, c_deads, c_p
 
 def assert_monotone(network):
     costs, directions = list(DIRECTIONS), np.array(list(DIRECTIONS.values()))
-    through_units = network["hidden"][:, costs] * network["output"][:, None]
+    through_units = network["hidden"][costs].T * network["output"][:, None]
     effects = np.vstack([through_units, network["straight"][costs]])
     assert (effects * directions <= 0).all() and not effects[:, directions == 0].any()
 

@@ -10,6 +10,7 @@ from mcmine.decision.action_values import (
     INFORMED,
     OPEN,
     PEEK_CORRECTION,
+    PROGRESS,
     best_square,
     best_squares,
     near_best,
@@ -29,10 +30,12 @@ from mcmine.decision.lookahead.lines import (
     new_line,
     value_of_move,
 )
+from mcmine.decision.lookahead.one_step import MARGIN
 from mcmine.decision.payoff import Payoff
 from mcmine.decision.problem import Problem
 from mcmine.decision.value.costs import HIGHEST_COST
 from mcmine.decision.value.features import Encoding
+from mcmine.decision.value.maps import PROMISE_WEIGHT
 from mcmine.decision.value.network import Weights
 from mcmine.game.grid import CONTENTS, COVERED, MINE
 from mcmine.inference.posterior.base import Outlook
@@ -87,6 +90,15 @@ def rerank_by_deeper_look(problem: Problem, values: Floats) -> None:
         values[:] = posterior.query(lambda *count: ranked(DeeperLook(problem, *count)))
     elif isinstance(posterior, DrawnPosterior) and _suits_a_deeper_look(posterior):
         values[:] = ranked(DeeperLookOnDraws(problem, posterior.forecast, problem.cells))
+    elif problem.encoding().traits.is_uneven and best_square(values[OPEN])[1] > 0:
+        _rerank_by_merit(problem, values)
+
+
+def _rerank_by_merit(problem: Problem, values: Floats) -> None:
+    """The uneven networks err by as much as close guesses differ, so a rule of thumb counts too."""
+    close = best_squares(values[OPEN], problem.effort.width, MARGIN)
+    merit = 1 - problem.p_mine[close] + PROMISE_WEIGHT * np.nan_to_num(values[PROGRESS, close])
+    rerank(values[OPEN], close, values[OPEN, close] * merit / merit.max())
 
 
 def _suits_a_deeper_look(posterior: DrawnPosterior) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mcmine as mm
+from mcmine.agents.match import turns
 from mcmine.decision.exact.closed_regions import closed_regions, solve_region
 from mcmine.decision.problem import Problem
 from mcmine.decision.value.features import BOARD_DENSITY, DENSITY, SPREAD, UNEVEN, traits_of
@@ -65,3 +66,22 @@ def test_an_agent_does_not_recall_an_opening_under_another_prior():
     for agent.prior in mm.Density(0.1), mm.Density(0.2):
         agent.act(view)
         assert agent.advice.posterior.prior == agent.prior
+
+
+def test_safety_and_progress_reorder_close_guesses_but_keep_the_best_value():
+    prior = mm.Density(np.tile(np.linspace(0.1, 0.3, 12), (12, 1)))
+    rules = mm.Rules.classic("risky")
+    reordered = 0
+    for seed in range(3):
+        for turn in turns(mm.Game(prior.deal(12, 12, seed), rules), mm.make_agent("safest")):
+            position = turn.view.position
+            if not position.opened.any() or mm.posterior(position, prior).safe.any():
+                continue
+            rough, advice = (mm.advise(position, prior, rules, depth=depth) for depth in (1, 2))
+            if advice.basis == "estimated":
+                merit = 1 - rough.posterior.p_mine + 0.25 * rough.progress
+                weighed = rough.open_value * merit
+                assert weighed[advice.move[1:]] == pytest.approx(np.nanmax(weighed))
+                assert advice.value == pytest.approx(rough.value)
+                reordered += advice.move != rough.move
+    assert reordered

@@ -72,8 +72,7 @@ class Mcmine(Deducer):
         self.duel, self.route = check_switch("duel", duel), route
 
     def act(self, view: View) -> Move | Sequence[Move]:
-        if self.time_limit is not None:
-            self.deadline = Deadline(self.time_limit)
+        self.deadline = Deadline(self.time_limit)
         if view.rival is not None and self.duel:
             return self._duel(view)
         if view.rules.reach is not None:

@@ -55,8 +55,7 @@ class Rollout(Deducer):
         self.time_limit = None if time_limit is None else check_positive("time_limit", time_limit)
 
     def act(self, view: View) -> Move | Sequence[Move]:
-        if self.time_limit is not None:
-            self.deadline = Deadline(self.time_limit)
+        self.deadline = Deadline(self.time_limit)
         if view.rival and view.rival.active and view.rules.reach is None:
             return self._against_rival(view)
         return super().act(view)

@@ -51,6 +51,11 @@ class ChargedByPrior(ChargedGame):
         super().__init__(Setting(prior.deal(*ROW.shape, seed), rules, count_known=False), seed)
         self._prior = prior
 
+    def _lay(self, field: mm.Field) -> None:
+        """A field that is redrawn from the prior may have another number of mines."""
+        super()._lay(field)
+        self.mines = field.count
+
     def _truth(self, move: mm.Move) -> mm.Posterior | None:
         position = self.view().position
         if move.kind == "stop" or self.survival < LEAST_SURVIVAL:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mcmine as mm
+from benchmarks.uneven import SETTINGS, ChargedByPrior
 from mcmine.agents.match import turns
 from mcmine.decision.exact.closed_regions import closed_regions, solve_region
 from mcmine.decision.problem import Problem
@@ -71,8 +72,7 @@ def test_an_agent_does_not_recall_an_opening_under_another_prior():
 def test_safety_and_progress_reorder_close_guesses_but_keep_the_best_value():
     prior = mm.Density(np.tile(np.linspace(0.1, 0.3, 12), (12, 1)))
     rules = mm.Rules.classic("risky")
-    reordered = 0
-    for seed in range(3):
+    for seed in range(50):
         for turn in turns(mm.Game(prior.deal(12, 12, seed), rules), mm.make_agent("safest")):
             position = turn.view.position
             if not position.opened.any() or mm.posterior(position, prior).safe.any():
@@ -83,5 +83,16 @@ def test_safety_and_progress_reorder_close_guesses_but_keep_the_best_value():
                 weighed = rough.open_value * merit
                 assert weighed[advice.move[1:]] == pytest.approx(np.nanmax(weighed))
                 assert advice.value == pytest.approx(rough.value)
-                reordered += advice.move != rough.move
-    assert reordered
+                if advice.move != rough.move:
+                    return
+    pytest.fail("no guess was reordered")
+
+
+def test_the_benchmarks_charged_games_are_cleared_though_a_redraw_changes_the_total():
+    prior, rules = SETTINGS["blocks, clear"]
+    agent = mm.make_agent("safest", prior=prior)
+    games = [mm.play_game(ChargedByPrior(prior, rules, seed), agent) for seed in range(12)]
+    assert any(game.field.count != game.plain.field.count for game in games)
+    for game in games:
+        assert game.players[0].outcome == "cleared"
+        assert game.view().position.opened.sum() == 144 - game.field.count

@@ -19,7 +19,7 @@ _CLASSIC_SETS = ("expert",) * 6 + ("intermediate", "beginner") * 2 + ("hunter-la
 _SHARE_OF_ANY_SIZE = {"clear": 0.2, "points": 0.6}
 _SHARE_WITHOUT_PEEK = 0.25
 _SHARE_WITH_READINGS = 0.12  # of the uneven games that are not clustered
-_SHARE_STREAKED = 0.3  # of the grids of noise: their grain is longer in one direction
+_SHARE_FOLDED = 0.35  # of the grids: they rise and fall along their slopes, in ridges
 # Counting under a grid is many times slower if the total is told, so such games are few and small.
 _SHARE_TOLD = 0.25
 _LONGEST_TOLD = 15  # squares a side
@@ -86,9 +86,9 @@ def _grid(rng: np.random.Generator, rows: int, cols: int) -> Floats:
         down, across = rng.permutation([rng.normal(), rng.normal() * (rng.random() < 0.5)])
         relief = np.add.outer(down * np.arange(rows), across * np.arange(cols))
     else:
-        grain = log_uniform(rng, 0.3, 6)
-        lengthwise = log_uniform(rng, grain, 20) if rng.random() < _SHARE_STREAKED else grain
-        relief = ndimage.gaussian_filter(relief, rng.permutation([grain, lengthwise]))
+        relief = ndimage.gaussian_filter(relief, log_uniform(rng, 0.3, 6))
+    if rng.random() < _SHARE_FOLDED:
+        relief = np.sin(relief / relief.std() * log_uniform(rng, 1, 7) + rng.uniform(0, 2 * np.pi))
     relief = (relief - relief.mean()) / relief.std()
     if rng.random() < 0.55:
         log_odds = rng.uniform(-2.8, -0.8) + log_uniform(rng, 0.15, 2.5) * relief

@@ -15,6 +15,7 @@ import mcmine as mm
 from benchmarks.ideas import agent_with, with_interval
 from mcmine.agents.charged import LEAST_SURVIVAL, ChargedGame
 from mcmine.game.boardsets import Setting
+from mcmine.inference.methods.dealing import with_total
 from mcmine.inference.sweep.posterior import ExactPosterior
 from mcmine.support.arrays import Floats
 
@@ -23,6 +24,11 @@ HALVES = np.where(COL < 6, 0.01, 0.95)
 BOWL = 0.04 + 0.3 * np.hypot(ROW - 5.5, COL - 5.5) ** 2 / 60
 BLOCKS = np.where((ROW // 3 + COL // 3) % 2, 0.08, 0.3)
 STRIPES = np.where(ROW % 4 == 3, 0.6, 0.06)
+CROSS = np.where((ROW == 5) | (COL == 7), 0.55, 0.1)
+CORNER = 0.03 + 0.5 * ROW * COL / 121
+CHECKS = np.where((ROW // 2 + COL // 2) % 2, 0.05, 0.35)
+THIRDS = np.choose(COL // 4, [0.12, 0.25, 0.04])
+SPOT = 0.06 + 0.7 * np.exp(-(np.hypot(ROW - 4, COL - 7) ** 2) / 10)
 CLEAR = mm.Rules.classic("risky")
 
 
@@ -39,22 +45,32 @@ SETTINGS: dict[str, tuple[mm.Prior, mm.Rules]] = {
     "blocks, clear": (mm.Density(BLOCKS), CLEAR),
     "stripes, points": (mm.Density(STRIPES), points(100, 10)),
     "stripes, clear": (mm.Density(STRIPES), CLEAR),
+    "cross, points": (mm.Density(CROSS), points(70)),
+    "cross, clear": (mm.Density(CROSS), CLEAR),
+    "corner, points": (mm.Density(CORNER), points(150, 6)),
+    "corner, clear": (mm.Density(CORNER), CLEAR),
+    "checks, points": (mm.Density(CHECKS), points(35, 2)),
+    "checks, clear": (mm.Density(CHECKS), CLEAR),
+    "thirds, points": (mm.Density(THIRDS), points(400)),
+    "thirds, clear": (mm.Density(THIRDS), CLEAR),
+    "spot, points": (mm.Density(SPOT), points(60)),
+    "spot, clear": (mm.Density(SPOT), CLEAR),
     "clustered, points": (mm.Tilted(mm.Count(32), mm.Clustered(1.2)), points(40)),
     "clustered, clear": (mm.Tilted(mm.Count(28), mm.Clustered(0.7)), CLEAR),
 }
 
 
 class ChargedByPrior(ChargedGame):
-    """Charges guesses by the prior itself, which spares a count under the field's total."""
+    """Charges guesses under a clustered prior too, by sampled risks.
+
+    Risks are taken given the field's total. Without it they would count the layout in which every
+    covered square is a mine, though the game would then be over.
+    """
 
     def __init__(self, prior: mm.Prior, rules: mm.Rules, seed: int) -> None:
-        super().__init__(Setting(prior.deal(*ROW.shape, seed), rules, count_known=False), seed)
-        self._prior = prior
-
-    def _lay(self, field: mm.Field) -> None:
-        """A field that is redrawn from the prior may have another number of mines."""
-        super()._lay(field)
-        self.mines = field.count
+        field = prior.deal(*ROW.shape, seed)
+        super().__init__(Setting(field, rules, count_known=False), seed)
+        self._prior = with_total(prior, field.count, *ROW.shape)
 
     def _truth(self, move: mm.Move) -> mm.Posterior | None:
         position = self.view().position

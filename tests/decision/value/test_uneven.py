@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mcmine as mm
-from benchmarks.uneven import SETTINGS, ChargedByPrior
+from benchmarks.uneven import ChargedByPrior
 from mcmine.agents.match import turns
 from mcmine.decision.exact.closed_regions import closed_regions, solve_region
 from mcmine.decision.problem import Problem
@@ -88,11 +88,10 @@ def test_safety_and_progress_reorder_close_guesses_but_keep_the_best_value():
     pytest.fail("no guess was reordered")
 
 
-def test_the_benchmarks_charged_games_are_cleared_though_a_redraw_changes_the_total():
-    prior, rules = SETTINGS["blocks, clear"]
-    agent = mm.make_agent("safest", prior=prior)
-    games = [mm.play_game(ChargedByPrior(prior, rules, seed), agent) for seed in range(12)]
-    assert any(game.field.count != game.plain.field.count for game in games)
-    for game in games:
-        assert game.players[0].outcome == "cleared"
-        assert game.view().position.opened.sum() == 144 - game.field.count
+def test_the_benchmark_charges_no_risk_that_the_game_going_on_rules_out():
+    grid = np.tile(np.repeat([0.0, 1.0], 6), (12, 1))
+    grid[5, 9] = 0.1  # no clue touches this square, and the game goes on only if it is safe
+    game = ChargedByPrior(mm.Density(grid), mm.Rules.classic("risky"), seed=0)
+    for square in (0, 0), (5, 9):
+        game.play_all([mm.Move("open", *square)])
+    assert game.estimate().won == 1

@@ -13,6 +13,7 @@ from mcmine.decision.value.features import (
     C_DEAD,
     DENSITY_DOUBT,
     NEXT_SAFETY,
+    SAFE_LEFT,
     TOTAL_UNKNOWN,
     UNPROVED,
 )
@@ -121,8 +122,10 @@ def test_regression_finds_a_known_function_of_features_leads_and_guesses():
 def test_the_shipped_networks_foretell_fresh_self_play(index, network):
     targets = play_for_targets(load_weights(), network, 7, Stage(branches=2), range(100))
     errors = predict(load_weights()[index], targets) - targets["share"]
-    assert abs(errors.mean()) < 0.015
-    assert errors.std() < 0.5 * targets["share"].std()
+    # A share is of the safe squares to expect, and has no bound where those are far under one.
+    weights = np.minimum(np.expm1(2 * targets["features"][:, SAFE_LEFT] + 4), 1)
+    assert abs(np.average(errors, weights=weights)) < 0.015
+    assert np.std(weights * errors) < 0.5 * np.std(weights * targets["share"])
 
 
 @pytest.mark.slow

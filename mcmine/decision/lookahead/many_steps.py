@@ -96,6 +96,9 @@ def rerank_by_deeper_look(problem: Problem, values: Floats) -> None:
 
 def _rerank_by_merit(problem: Problem, values: Floats) -> None:
     """The uneven networks err by as much as close guesses differ, so a rule of thumb counts too."""
+    # The best line can still follow any other opening, which thus loses about its risk at most.
+    best = best_square(values[OPEN])[1]
+    values[OPEN] = np.maximum(values[OPEN], best - problem.p_mine * (best + problem.payoff.c_dead))
     close = best_squares(values[OPEN], problem.effort.width, MARGIN)
     merit = 1 - problem.p_mine[close] + PROMISE_WEIGHT * np.nan_to_num(values[PROGRESS, close])
     rerank(values[OPEN], close, values[OPEN, close] * merit / merit.max())

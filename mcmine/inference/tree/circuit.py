@@ -116,7 +116,8 @@ def _weigh_up(circuit: Circuit, up: Weights, scales: Floats) -> float:
         size = 0.0
         for state in range(first, end):
             _sum_edges(circuit, up, state)
-            size += _magnitude(up[state])
+            for weight in up[state]:
+                size += abs(weight.real) + abs(weight.imag)
         scale = 1.0 if _SMALL < size < _LARGE or size < 1e-300 else 1 / size
         for state in range(first, end):
             scales[state] = scale
@@ -248,11 +249,3 @@ def _rescale(lanes: Weights, scale: float) -> None:
     if scale != 1:
         for lane in range(len(lanes)):
             lanes[lane] *= scale
-
-
-@inner
-def _magnitude(lanes: Weights) -> float:
-    size = 0.0
-    for lane in range(len(lanes)):
-        size += abs(lanes[lane].real) + abs(lanes[lane].imag)
-    return size

@@ -88,6 +88,15 @@ def test_safety_and_progress_reorder_close_guesses_but_keep_the_best_value():
     pytest.fail("no guess was reordered")
 
 
+@pytest.mark.parametrize("rules", [mm.Rules.classic(), mm.Rules(c_dead=5)])
+@pytest.mark.parametrize("square", [(6, 5), (8, 8), (3, 7)])
+@pytest.mark.parametrize("density", [0.25, 0.35])
+def test_a_nearly_safe_square_is_opened_before_a_real_guess(density, square, rules):
+    position, grid = mm.Position.untouched(9, 9).with_cell((0, 0), 1), np.full((9, 9), density)
+    grid[square] = 0.01
+    assert mm.advise(position, mm.Density(grid), rules).move == mm.Move("open", *square)
+
+
 def test_the_benchmark_charges_no_risk_that_the_game_going_on_rules_out():
     grid = np.tile(np.repeat([0.0, 1.0], 6), (12, 1))
     grid[5, 9] = 0.1  # no clue touches this square, and the game goes on only if it is safe

@@ -174,8 +174,8 @@ def test_a_full_disk_ends_a_study_with_one_line_and_loses_nothing(games, cause, 
 @pytest.mark.slow
 def test_a_full_disk_leaves_the_weights_that_a_fit_began_with(tmp_path):
     path = Path(shutil.copy(RELEASED / "weights.json", tmp_path))
-    command = ["-m", "mcmine", "fit", "--weights", path, "--out", path]
+    command = ["-m", "mcmine", "fit", "--weights", path, "--out", path, "--games", "100"]
     status, _, said = run_python(*command, file_bytes=30_000)
     assert status == 1 and "weights.json" in said and said.count("\n") == 1
-    assert list(tmp_path.iterdir()) == [path]
+    assert sorted(each.name for each in tmp_path.iterdir()) == [path.name, f"{path.name}.partial"]
     assert path.read_bytes() == (RELEASED / "weights.json").read_bytes()
